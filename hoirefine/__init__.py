@@ -1,0 +1,1 @@
+"""Repair motion capture of people handling objects, so that a simulator can play it."""

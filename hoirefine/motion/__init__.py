@@ -1,0 +1,1 @@
+"""Rotations, clips, meshes and body descriptions."""

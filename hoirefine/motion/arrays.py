@@ -1,0 +1,23 @@
+"""The annotation that gives a stored array its shape, dtype and unit."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+# A NumPy array or a torch tensor, for code written on array_api_compat.
+AnyArray: TypeAlias = Any
+
+FPS = 30
+GRAVITY = 9.81
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`shape` lists axes, as numbers or names. Axes with one name have one length."""
+
+    shape: str
+    dtype: str
+    unit: str
+    meaning: str

@@ -1,0 +1,33 @@
+"""A capture with what the later stages add to it."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from hoirefine.motion.arrays import Array, Spec
+from hoirefine.motion.capture import Capture
+from hoirefine.motion.rollout import Rollout
+
+PROMOTE, NEUTRAL, PENALIZE = 1, 0, -1
+
+
+@dataclass(frozen=True, eq=False)
+class Zones:
+    """Which of the captured person's parts should touch which object."""
+
+    labels: Annotated[Array, Spec("frames 52 objects", "int8", "zone", "1 promote, 0 neutral, -1 penalize")]
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The capture prepared for one body: the motion that the planner tries to follow."""
+
+    body: str
+    qpos: Annotated[Array, Spec("frames nq", "float64", "m, rad, wxyz", "Poses in the layout of the body's scene")]
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    capture: Capture
+    zones: Zones | None = None
+    reference: Reference | None = None
+    rollouts: tuple[Rollout, ...] = ()

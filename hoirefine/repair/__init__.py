@@ -1,0 +1,1 @@
+"""Reference preparation, hands and the planner."""
