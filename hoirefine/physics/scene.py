@@ -1,0 +1,125 @@
+"""One body, its objects and their supports as a self-contained MuJoCo scene."""
+
+from collections.abc import Iterable, Sequence
+from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
+
+import mujoco
+import numpy as np
+
+from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.body import Body
+from hoirefine.motion.capture import Mesh, RigidObject, Support
+from hoirefine.motion.parts import ConvexParts
+
+TIMESTEP = 1 / (2 * FPS)
+SKIN = 0.002
+BODY_FRICTION = 1.0
+OBJECT_FRICTION = 0.5
+
+# Without the warm start, qpos and qvel are the whole state, so any frame is a valid start.
+_FRAME = f"""
+<mujoco model="hoirefine">
+  <compiler angle="degree"/>
+  <option timestep="{TIMESTEP!r}" iterations="50" tolerance="1e-7">
+    <flag warmstart="disable" multiccd="disable" island="disable" autoreset="disable"/>
+  </option>
+  <default>
+    <geom solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" friction="{OBJECT_FRICTION}"/>
+    <pair solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" condim="1" margin="{SKIN}"/>
+    <default class="link">
+      <geom contype="1" conaffinity="0" friction="{BODY_FRICTION}" margin="{SKIN}" rgba="0.8 0.7 0.6 1"/>
+    </default>
+    <default class="object"><geom type="mesh" contype="1" conaffinity="1" rgba="0.3 0.5 0.8 1"/></default>
+  </default>
+  <asset/>
+  <worldbody>
+    <light directional="true" dir="-0.3 -0.2 -1"/>
+    <geom name="floor" type="plane" size="10 10 1" contype="0" conaffinity="1"/>
+  </worldbody>
+  <contact/>
+  <actuator/>
+</mujoco>
+"""
+
+
+def object_body(index: int) -> str:
+    return "object" if index == 0 else f"object_{index + 1}"
+
+
+def _text(numbers: Iterable[float] | Array) -> str:
+    return " ".join(f"{number:.6g}" for number in np.ravel(np.asarray(numbers)))
+
+
+def shell_inertia(mesh: Mesh, mass: float) -> tuple[Array, Array]:
+    """Centre of mass and inertia tensor of a thin shell, since scanned meshes have no reliable volume."""
+    corners = mesh.vertices[mesh.faces]
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    shares = areas / areas.sum()
+    centre = shares @ corners.mean(1)
+    # The edge midpoints integrate a quadratic over a triangle exactly.
+    arms = (corners + np.roll(corners, 1, axis=1)) / 2 - centre
+    spread = np.einsum("f,fki,fkj->ij", shares / 3, arms, arms) + 1e-6 * np.eye(3)
+    return centre, mass * (np.trace(spread) * np.eye(3) - spread)
+
+
+def _add_drives(link: Element, body: Body, actuators: Element) -> None:
+    for joint in link.findall("joint"):
+        name = joint.attrib["name"]
+        drive = body.drive(name)
+        if drive is None:
+            link.remove(joint)
+            continue
+        # This armature makes the damping implicit (stable PD) in a way that the contact solver sees.
+        joint.set("armature", _text([TIMESTEP * drive.kd]))
+        gears = {f"{name}_{axis}": gear for axis, gear in zip("xyz", np.eye(3), strict=True)}
+        for actuator, gear in (gears if joint.get("type") == "ball" else {name: np.ones(1)}).items():
+            gains = {"kp": _text([drive.kp]), "kv": _text([drive.kd])}
+            limit = _text([-drive.max_torque, drive.max_torque])
+            SubElement(actuators, "position", gains, name=actuator, joint=name, gear=_text(gear), forcerange=limit)
+
+
+def _add_object(world: Element, assets: Element, name: str, item: RigidObject, parts: ConvexParts) -> None:
+    element = SubElement(world, "body", name=name, childclass="object")
+    SubElement(element, "freejoint", name=name)
+    centre, inertia = shell_inertia(item.mesh, item.mass)
+    entries = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+    SubElement(element, "inertial", pos=_text(centre), mass=_text([item.mass]), fullinertia=_text(entries))
+    for index, hull in enumerate(parts.hulls):
+        SubElement(assets, "mesh", name=f"{name}_part_{index}", vertex=_text(hull))
+        SubElement(element, "geom", mesh=f"{name}_part_{index}")
+
+
+def scene_xml(
+    body: Body, objects: Sequence[RigidObject], parts: Sequence[ConvexParts], supports: Sequence[Support] = ()
+) -> str:
+    """qpos holds the body's joints, root first, and then one free joint for each object."""
+    scene = fromstring(_FRAME)
+    assets, world, pairs, actuators = scene[-4:]
+    for support in supports:
+        pose = {"pos": _text(support.centre), "quat": _text(support.rotation), "size": _text(support.half_size)}
+        SubElement(world, "geom", pose, type="box", contype="0", conaffinity="1")
+    root = next(fromstring(body.mjcf).iter("body"))
+    root.set("childclass", "link")
+    world.append(root)
+    for link in root.iter("body"):
+        _add_drives(link, body, actuators)
+        for geom in link.findall("geom")[:1]:
+            geom.set("name", link.attrib["name"])
+    for first, second in body.kept_apart:
+        SubElement(pairs, "pair", geom1=first, geom2=second)
+    for index, (item, hulls) in enumerate(zip(objects, parts, strict=True)):
+        _add_object(world, assets, object_body(index), item, hulls)
+    indent(scene, " ")
+    return tostring(scene, encoding="unicode")
+
+
+class Scene:
+    """A scene compiled from the very text that is stored, so that a replay is exact."""
+
+    def __init__(self, xml: str, body: Body) -> None:
+        self.xml = xml
+        self.body = body
+        self.model = mujoco.MjModel.from_xml_string(xml)
+        self.links = np.array([self.model.body(name).id for name in body.links])
+        self.objects = np.arange(self.links[-1] + 1, self.model.nbody)
+        self.substeps = round(1 / FPS / self.model.opt.timestep)
