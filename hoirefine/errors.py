@@ -9,5 +9,17 @@ class ConfigError(HoirefineError):
     """A setting or an argument is wrong."""
 
 
+class WorkspaceError(HoirefineError):
+    """The workspace cannot be read or written, or does not hold what was asked for."""
+
+
 class ClipError(HoirefineError):
-    """One clip cannot be used; the rest of a batch can go on."""
+    """One clip cannot be used; the rest of a batch can go on.
+
+    `cause` is a short name to count and search by. `frames` are the first and the last that are affected.
+    """
+
+    def __init__(self, message: str, cause: str = "unusable clip", frames: tuple[int, int] | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.frames = frames

@@ -48,6 +48,15 @@ class Human:
 
 
 @dataclass(frozen=True, eq=False)
+class BodyParameters:
+    """The subject's shape in the source's body model, such as `smplh` or `smplx`."""
+
+    model: str
+    gender: str
+    betas: Annotated[Array, Spec("betas", "float32", "1", "Shape coefficients")]
+
+
+@dataclass(frozen=True, eq=False)
 class Capture:
     """One recording. `notes` says what was mended or assumed on the way in."""
 
@@ -64,6 +73,10 @@ class Capture:
     caption: str = ""
     origin: str = ""
     notes: tuple[str, ...] = ()
+    body_parameters: BodyParameters | None = None
+    world_from_source: Annotated[
+        Array | None, Spec("4 4", "float64", "m", "The transform applied to the source's world; absent if none was")
+    ] = None
 
     @property
     def frames(self) -> int:

@@ -1,0 +1,1 @@
+"""One reader or exporter per outside format."""

@@ -1,0 +1,134 @@
+"""InterMimic's clips: one T x 591 tensor per `<subject>_<object>_<take>.pt`, at 30 Hz with z up."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from hoirefine.errors import ClipError, ConfigError
+from hoirefine.formats.masses import read_masses
+from hoirefine.formats.meshes import estimate_mass, find_meshes, read_mesh
+from hoirefine.formats.recording import Recording
+from hoirefine.formats.skeleton import recover_human
+from hoirefine.formats.tensors import read_tensor
+from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.capture import Capture, RigidObject
+from hoirefine.motion.rotations import from_xyzw
+
+SOURCE = "intermimic"
+REVISION = 1
+WIDTH = 591
+JOINT_POSITIONS = slice(162, 318)
+OBJECT_POSITION = slice(318, 321)
+OBJECT_ROTATION = slice(321, 325)
+LABELS = slice(331, 383)
+JOINT_ROTATIONS = slice(383, 591)
+MIN_FRAMES = 4
+MAX_FRAMES = 3600 * FPS
+SKELETON_RANGE = (1.0, 10.0)  # metres of bone in all; an adult has about 5
+
+
+def find(folder: Path, objects: Path | None = None, masses: Path | None = None) -> list[Recording]:
+    """The clips in a folder, or the one in a file. `objects` defaults to an `objects` folder in or beside it."""
+    files = _clip_files(folder)
+    objects = objects or _objects_near(files[0].resolve().parent)
+    if not (meshes := find_meshes(objects)):
+        raise ConfigError(f"{objects} holds no meshes. Give --objects the folder with <name>/<name>.obj in it.")
+    known_masses = read_masses(masses) if masses else {}
+    recordings = []
+    for path in files:
+        name = _object_name(path.stem, meshes)
+        mesh, mass = meshes.get(name), known_masses.get(name)
+        read = partial(read_capture, path, mesh, mass) if mesh else partial(_lacks_mesh, path, name, objects)
+        inputs = (path, mesh) if mesh else (path,)
+        recordings.append(Recording(SOURCE, path.stem, read, inputs, (REVISION, mass)))
+    return recordings
+
+
+def read_capture(path: Path, mesh_path: Path, mass: float | None = None) -> Capture:
+    """One clip, with the mesh of its object. Without `mass`, in kg, one is estimated."""
+    rows, notes = _rows(path)
+    human, mended = recover_human(rows[:, JOINT_POSITIONS].reshape(-1, 52, 3), _rotations(rows, JOINT_ROTATIONS, path))
+    bones = np.linalg.norm(human.offsets, axis=-1).sum()
+    if not SKELETON_RANGE[0] < bones < SKELETON_RANGE[1]:
+        raise ClipError(f"The bones in {path.name} add up to {bones:.3g} units. Save it in metres.", "wrong layout")
+    mesh = read_mesh(mesh_path)
+    moving = RigidObject(
+        name=mesh_path.stem,
+        mesh=mesh,
+        mass=estimate_mass(mesh) if mass is None else mass,
+        positions=rows[:, OBJECT_POSITION].copy(),
+        rotations=_rotations(rows, OBJECT_ROTATION, path)[:, 0],
+        mass_assumed=mass is None,
+    )
+    return Capture(
+        name=path.stem,
+        source=SOURCE,
+        subject=path.stem.split("_")[0],
+        human=human,
+        objects=(moving,),
+        source_labels=np.sign(rows[:, LABELS, None]).astype(np.int8),
+        origin=path.name,
+        notes=(*notes, *mended),
+    )
+
+
+def _clip_files(folder: Path) -> list[Path]:
+    if folder.is_file():
+        return [folder]
+    if not folder.is_dir():
+        raise ConfigError(f"There is no folder {folder}.")
+    if files := sorted(folder.glob("[!.]*.[pP][tT]")):
+        return files
+    below = sorted({str(path.parent) for path in folder.glob("*/[!.]*.[pP][tT]")})
+    raise ClipError(f"{folder} holds no .pt files." + (f" These folders do: {', '.join(below)}." if below else ""))
+
+
+def _objects_near(folder: Path) -> Path:
+    for objects in (folder / "objects", folder.parent / "objects"):
+        if objects.is_dir():
+            return objects
+    raise ConfigError(f"There is no 'objects' folder in or beside {folder}. Name the meshes' folder with --objects.")
+
+
+def _object_name(clip: str, meshes: Mapping[str, Path]) -> str:
+    """The longest mesh name that follows the subject, or else the second field from the end."""
+    fields = clip.casefold().split("_")
+    candidates = ("_".join(fields[1:end]) for end in range(len(fields), 1, -1))
+    return next((name for name in candidates if name in meshes), fields[-2] if len(fields) > 2 else fields[-1])
+
+
+def _lacks_mesh(path: Path, name: str, objects: Path) -> Capture:
+    raise ClipError(
+        f"{objects} has no {name}.obj for {path.name}. Clips are named <subject>_<object>_<take>.pt.", "missing mesh"
+    )
+
+
+def _rows(path: Path) -> tuple[Array, list[str]]:
+    rows = read_tensor(path)
+    if rows.ndim != 2 or rows.shape[1] != WIDTH:
+        raise ClipError(f"{path.name} has shape {rows.shape}, not (frames, {WIDTH}).", "wrong layout")
+    if not MIN_FRAMES <= len(rows) <= MAX_FRAMES:
+        cause = "too short" if len(rows) < MIN_FRAMES else "too long"
+        raise ClipError(f"{path.name} has {len(rows)} frames; a clip has {MIN_FRAMES} to {MAX_FRAMES}.", cause)
+    _refuse(~np.isfinite(rows).all(1), path, "NaN or infinite values", "NaN rows")
+    if rows[0, OBJECT_ROTATION].any() or rows[0, JOINT_ROTATIONS].any():
+        return rows, []
+    # The published trainer leaves the first row of its output empty, but for the labels.
+    rows[0, : LABELS.start], rows[0, LABELS.stop :] = rows[1, : LABELS.start], rows[1, LABELS.stop :]
+    return rows, ["Filled the empty first row from the second"]
+
+
+def _rotations(rows: Array, columns: slice, path: Path) -> Array:
+    quats = from_xyzw(rows[:, columns].reshape(len(rows), -1, 4))
+    lengths = np.linalg.norm(quats, axis=-1, keepdims=True)
+    _refuse((np.abs(lengths - 1) > 0.5).any((1, 2)), path, "empty or invalid rotations", "invalid rotations")
+    return np.asarray(quats / lengths)
+
+
+def _refuse(bad: Array, path: Path, what: str, cause: str) -> None:
+    if len(frames := np.flatnonzero(bad)):
+        first, last = int(frames[0]), int(frames[-1])
+        message = f"{path.name} has {what} in {len(frames)} of its rows, from frame {first} to {last}."
+        raise ClipError(f"{message} Fill them in or cut them out.", cause, (first, last))

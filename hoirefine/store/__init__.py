@@ -1,0 +1,1 @@
+"""HDF5 files, artifacts and the workspace that holds them."""
