@@ -12,9 +12,15 @@ PROMOTE, NEUTRAL, PENALIZE = 1, 0, -1
 
 @dataclass(frozen=True, eq=False)
 class Zones:
-    """Which of the captured person's parts should touch which object."""
+    """Which of the captured person's parts should touch which object, and the evidence for it."""
 
     labels: Annotated[Array, Spec("frames 52 objects", "int8", "zone", "1 promote, 0 neutral, -1 penalize")]
+    distances: Annotated[
+        Array, Spec("frames 52 objects", "float32", "m", "From each part's skin to the surface; negative in overlap")
+    ]
+    driven: Annotated[
+        Array, Spec("frames objects", "bool", "flag", "Neither free fall nor a support explains the object's motion")
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Replay in CPU MuJoCo, the measures of a rollout, and the choice between rollouts."""

@@ -1,0 +1,23 @@
+"""Which of a clip's rollouts stands for it."""
+
+from collections.abc import Iterable
+
+from hoirefine.motion.rollout import Rollout
+from hoirefine.tracking.iet import IET_RULES, Rule
+from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.rules import first_failure
+
+UNREAL = (Rule.REPLAY, Rule.TORQUE, Rule.UNEXPLAINED_FORCE)
+
+
+def _shortfall(rollout: Rollout, limits: Limits) -> tuple[bool, int, float]:
+    failure = first_failure(rollout, limits)
+    ended_early = failure is not None and failure.rule in (*IET_RULES, *UNREAL)
+    end = failure.frame if failure and ended_early else rollout.frames.stop
+    error = rollout.measures.body_error.mean() + rollout.measures.object_error.mean(0).sum()
+    return failure is not None, rollout.frames.start - end, float(error)
+
+
+def best(rollouts: Iterable[Rollout], limits: Limits | None = None) -> Rollout:
+    """The passing rollout with the least E_h + E_o, or else the attempt that lasted longest. Ties go to the first."""
+    return min(rollouts, key=lambda rollout: _shortfall(rollout, limits or Limits()))

@@ -1,0 +1,1 @@
+"""Generated captures and deliberate faults, for the demo, the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Contact inference, termination rules, metrics and causes: arrays in, arrays out."""

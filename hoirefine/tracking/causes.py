@@ -1,0 +1,96 @@
+"""Faults of a capture that show without any simulation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Capture, RigidObject
+from hoirefine.motion.clip import Zones
+from hoirefine.motion.surface import surface
+from hoirefine.tracking.dynamics import centre_track, turn_track
+from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.required import ANY_PART, GROUPS, least_in_group, required_contacts
+from hoirefine.tracking.stretches import without_blips
+from hoirefine.tracking.wrists import flipped_frames
+
+# A jump is a step unlike those around it. A median over this many keeps kicks and bounces out of it.
+JUMP_CONTEXT = 9
+
+
+class Cause(StrEnum):
+    SOFT_OBJECT = "soft object"
+    OBJECT_JUMP = "object jump"
+    NOTHING_COULD_HOLD = "nothing could hold the object"
+    FLIPPED_HAND = "flipped hand"
+    SUPPORT_THROUGH_PENETRATION = "support through penetration"
+    OUT_OF_BUDGET = "out of budget"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`frames` are the first and the last affected. A `fatal` fault rejects the clip, so planning is pointless."""
+
+    cause: Cause
+    frames: tuple[int, int]
+    message: str
+    fatal: bool = True
+
+
+def _found(cause: Cause, flags: Array, what: str, advice: str) -> Iterator[Fault]:
+    if len(frames := np.flatnonzero(flags)):
+        first, last = int(frames[0]), int(frames[-1])
+        where = f"frames {first} to {last}" if last > first else f"frame {first}"
+        fatal = cause != Cause.SUPPORT_THROUGH_PENETRATION
+        yield Fault(cause, (first, last), f"{what} in {where}. {advice}", fatal)
+
+
+def _jumps(item: RigidObject) -> Array:
+    """Per frame, how far the object's points land from where the motion around that frame would put them."""
+    radius = np.sqrt(np.trace(surface(item.mesh).spread))
+    steps = np.diff(np.hstack([centre_track(item), radius * turn_track(item)]), axis=0)
+    usual = median_filter(steps, (JUMP_CONTEXT, 1), mode="mirror")
+    return np.r_[0, np.linalg.norm(steps - usual, axis=-1)]
+
+
+def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -> Iterator[Fault]:
+    item, distances = capture.objects[index], zones.distances[..., index]
+    if item.soft:
+        advice = "Rigid-body physics cannot play it."
+        yield Fault(Cause.SOFT_OBJECT, (0, capture.frames - 1), f"The {item.name} is soft. {advice}")
+    jumps = _jumps(item)
+    yield from _found(
+        Cause.OBJECT_JUMP,
+        jumps > limits.jump_distance,
+        f"The {item.name} jumps by up to {jumps.max():.2f} m",
+        "Mend its track or cut the clip there.",
+    )
+    needed = required_contacts(zones)[..., index]
+    needed[:, ANY_PART] |= zones.driven[:, index]
+    gaps = np.where(needed, least_in_group(zones.distances, human())[..., index], 0).max(1)
+    yield from _found(
+        Cause.NOTHING_COULD_HOLD,
+        without_blips(gaps > limits.reach, limits.unheld_frames),
+        f"The {item.name} has to be held or pushed, but is up to {gaps.max():.2f} m out of reach",
+        "Check that its track lines up with the person's, and that no support is missing.",
+    )
+    yield from _found(
+        Cause.SUPPORT_THROUGH_PENETRATION,
+        without_blips(distances.min(1) < -limits.captured_depth, limits.unheld_frames),
+        f"The captured person is up to {-distances.min():.2f} m inside the {item.name}",
+        "Check its mesh, scale and track.",
+    )
+
+
+def capture_faults(capture: Capture, zones: Zones, limits: Limits) -> list[Fault]:
+    """In the order of `Cause`, which puts a fault before those that it can bring about."""
+    faults = [fault for index in range(len(capture.objects)) for fault in _object_faults(capture, zones, index, limits)]
+    for name, wrist in zip(GROUPS, human().hands, strict=False):
+        flipped = flipped_frames(capture.human, wrist, limits)
+        advice = "Mend the wrist's rotation or cut those frames."
+        faults += _found(Cause.FLIPPED_HAND, flipped, f"The {name} is turned over", advice)
+    return sorted(faults, key=lambda fault: list(Cause).index(fault.cause))

@@ -1,0 +1,72 @@
+"""Promote, neutral and penalize zones, from the objects' motion and from distance."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Capture, RigidObject
+from hoirefine.motion.clip import NEUTRAL, PENALIZE, PROMOTE, Zones
+from hoirefine.motion.surface import surface
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.dynamics import ObjectMotion, object_motion
+from hoirefine.tracking.metrics import in_world, surface_distance
+from hoirefine.tracking.proximity import ground_distances, object_distances
+from hoirefine.tracking.required import HANDS, group_members
+from hoirefine.tracking.touch import touching_parts
+
+__all__ = ["REVISION", "ContactConfig", "infer_zones"]
+
+REVISION = 1
+
+
+def _gap_between(item: RigidObject, other: RigidObject) -> Array:
+    outline = in_world(surface(item.mesh).outline, (item.positions, item.rotations))
+    return np.asarray(surface_distance(outline, (other.positions, other.rotations), surface(other.mesh).grid).min(1))
+
+
+def _motions(capture: Capture, distances: list[Array], config: ContactConfig) -> list[ObjectMotion]:
+    """An object needs nobody while it lies on another at rest, or rides on one that is nearer to the person."""
+    alone = [object_motion(item, capture.supports, config) for item in capture.objects]
+    motions = list(alone)
+    for one, other in permutations(range(len(alone)), 2):
+        meets = _gap_between(capture.objects[one], capture.objects[other]) < config.support_gap
+        nearer = distances[other].min(1).clip(min=0) + config.second_hand_slack < distances[one].min(1)
+        borne = np.where(alone[other].driven, nearer, alone[one].still)
+        motions[one] = replace(motions[one], driven=motions[one].driven & ~(meets & borne))
+    return motions
+
+
+def _with_source(touching: Array, source: Array, driven: Array) -> Array:
+    """A source's labels come from the real skin, so they are only added to where they leave the object unheld."""
+    if not source.any():
+        return touching
+    return np.asarray(source | touching & (driven & ~source.any(1))[:, None])
+
+
+def _grounded(capture: Capture, config: ContactConfig) -> Array:
+    """The parts on the floor or a support. People float in captures, so the usual lowest part counts as on it."""
+    heights = ground_distances(human(), (capture.human.positions, capture.human.rotations), capture.supports)
+    return np.asarray(heights < max(np.median(heights.min(1)), 0) + config.ground_gap)
+
+
+def infer_zones(capture: Capture, config: ContactConfig) -> Zones:
+    body, links = human(), (capture.human.positions, capture.human.rotations)
+    distances = [
+        object_distances(body, links, surface(item.mesh), (item.positions, item.rotations)) for item in capture.objects
+    ]
+    grounded = _grounded(capture, config)
+    shape = capture.frames, len(body.links), len(capture.objects)
+    zones = Zones(np.zeros(shape, np.int8), np.zeros(shape, np.float32), np.zeros(shape[::2], bool))
+    for index, motion in enumerate(_motions(capture, distances, config)):
+        promoted = touching_parts(capture.human, capture.objects[index], distances[index], motion, config)
+        if capture.source_labels is not None:
+            promoted = _with_source(promoted, capture.source_labels[..., index] == PROMOTE, motion.driven)
+        apart = (distances[index] > config.apart) & ~grounded
+        for hand in group_members(body)[HANDS]:
+            apart[:, hand] &= ~promoted[:, hand].any(1, keepdims=True)
+        zones.labels[..., index] = np.select([promoted, apart], [PROMOTE, PENALIZE], NEUTRAL)
+        zones.distances[..., index], zones.driven[:, index] = distances[index], motion.driven
+    return zones

@@ -1,0 +1,102 @@
+"""In which frames an object's motion needs someone to hold or push it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import binary_dilation, maximum_filter1d
+
+from hoirefine.motion.arrays import FPS, GRAVITY, Array
+from hoirefine.motion.capture import RigidObject, Support
+from hoirefine.motion.rotations import turn_between, unrotate
+from hoirefine.motion.surface import surface
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.metrics import in_world
+from hoirefine.tracking.noise import derivative, derivative_noise, noise_level, window_for
+from hoirefine.tracking.proximity import clearance
+from hoirefine.tracking.stretches import without_blips
+
+SIGMAS = 3
+FOOTPRINT_HEIGHT = 0.03
+COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(12) * np.pi / 6])
+# Energy is compared with its peak from 0.3 to 0.1 s ago, so that the dip in a smoothed bounce is not a push.
+ENERGY_LAG, ENERGY_MEMORY = 3, 7
+# Rocking takes an object past its balance too, but only for a moment.
+SHORTEST_LEAN = FPS // 2
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectMotion:
+    """A flag per frame, and the clip's noise on the object's points in metres."""
+
+    noise: float
+    supported: Array
+    falling: Array
+    still: Array
+    driven: Array
+
+
+def centre_track(item: RigidObject) -> Array:
+    return np.asarray(in_world(surface(item.mesh).centre[None], (item.positions, item.rotations))[:, 0])
+
+
+def turn_track(item: RigidObject) -> Array:
+    """The running sum of each frame's world rotation vector. Its slope is the angular velocity."""
+    return np.vstack([np.zeros(3), turn_between(item.rotations[:-1], item.rotations[1:]).cumsum(0)])
+
+
+def _falling(centre: Array, window: int, config: ContactConfig) -> Array:
+    """Every frame of every window that a ballistic arc fits."""
+    misfit = np.linalg.norm(derivative(centre, window, 2) + np.array([0, 0, GRAVITY]), axis=-1)
+    return np.asarray(binary_dilation(misfit < config.free_fall_tolerance, iterations=window // 2))
+
+
+def _energy(item: RigidObject, height: Array, velocity: Array, spin: Array) -> Array:
+    """Mechanical energy over weight, in metres."""
+    spread, own_spin = surface(item.mesh).spread, unrotate(item.rotations, spin)
+    inertia = np.trace(spread) * np.eye(3) - spread
+    return np.asarray(height + ((velocity**2).sum(1) + (own_spin @ inertia * own_spin).sum(1)) / (2 * GRAVITY))
+
+
+def _gain(energy: Array) -> Array:
+    recent_peak = maximum_filter1d(energy, ENERGY_MEMORY, mode="nearest", origin=ENERGY_MEMORY // 2)
+    return np.asarray(energy - recent_peak[np.maximum(np.arange(len(energy)) - ENERGY_LAG, 0)])
+
+
+def _overhang(arms: Array, footprint: Array) -> Array:
+    """How far the centre of mass lies outside what the object stands on."""
+    reaches = [np.where(footprint, arms[..., :2] @ heading, -np.inf).max(1) for heading in COMPASS]
+    return np.asarray(-np.min(reaches, axis=0))
+
+
+def object_motion(item: RigidObject, supports: Sequence[Support], config: ContactConfig) -> ObjectMotion:
+    """In the air, an object is driven unless it falls freely.
+
+    On a support it is driven when it gains energy, slides without slowing down, or stays tilted past its balance.
+    Rocking, toppling, rolling and sliding to a halt need nobody.
+    """
+    skin, centre, turned = surface(item.mesh), centre_track(item), turn_track(item)
+    radius = np.sqrt(np.trace(skin.spread))
+    noise = float(np.hypot(noise_level(centre), radius * noise_level(turned)))
+    window = window_for(noise, config.acceleration_noise)
+    velocity, spin = derivative(centre, window, 1), derivative(turned, window, 1)
+    speed_floor = config.still_speed + SIGMAS * derivative_noise(noise, window, 1)
+    still = np.linalg.norm(velocity, axis=-1) + radius * np.linalg.norm(spin, axis=-1) < 2 * speed_floor
+
+    outline = in_world(skin.outline, (item.positions, item.rotations))
+    heights, arms = clearance(outline, supports), outline - centre[:, None]
+    lowest = heights.min(1)
+    supported = derivative(lowest, window, 0) < config.support_gap
+    footprint = heights < lowest[:, None] + FOOTPRINT_HEIGHT
+
+    # Whatever rolls or pivots has a point of its footprint at rest.
+    point_speeds = np.linalg.norm((velocity[:, None] + np.cross(spin[:, None], arms))[..., :2], axis=-1)
+    slip = np.where(footprint, point_speeds, np.inf).min(1)
+    coasting = derivative(slip, window, 1) < -config.least_friction * GRAVITY
+    pushed = (slip > speed_floor) & ~coasting
+    energy = _energy(item, derivative(centre[:, 2], window, 0), velocity, spin)
+    raised = _gain(energy) > config.energy_gain + SIGMAS * noise
+    leaning = without_blips(still & (_overhang(arms, footprint) > config.overhang), SHORTEST_LEAN)
+
+    falling = _falling(centre, window, config)
+    return ObjectMotion(noise, supported, falling, still, driven=~falling & (~supported | pushed | raised | leaning))

@@ -1,0 +1,43 @@
+"""How far a posed body is from objects and from the ground, without a simulator."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import Body
+from hoirefine.motion.capture import Support
+from hoirefine.motion.rotations import unrotate
+from hoirefine.motion.shapes import spheres
+from hoirefine.motion.surface import Surface
+from hoirefine.tracking.metrics import Pose, in_frame
+
+# Stands for the distance of a link that has no solid.
+FAR = 100.0
+
+
+def clearance(points: Array, supports: Sequence[Support]) -> Array:
+    """From world points (..., 3) to the floor or the nearest support; negative inside."""
+    least = points[..., 2]
+    for support in supports:
+        beyond = np.abs(unrotate(support.rotation, points - support.centre)) - support.half_size
+        least = np.minimum(least, np.linalg.norm(beyond.clip(min=0), axis=-1) + beyond.max(-1).clip(max=0))
+    return least
+
+
+def _per_link(centre_distances: Array, body: Body) -> Array:
+    solid = spheres(body)
+    links, starts = np.unique(solid.links, return_index=True)
+    distances = np.full((len(centre_distances), len(body.links)), FAR)
+    distances[:, links] = np.minimum.reduceat(centre_distances - solid.radii, starts, axis=1)
+    return distances
+
+
+def object_distances(body: Body, links: Pose, skin: Surface, pose: Pose) -> Array:
+    """From each link's solid to a posed object, (frames, links); negative where they overlap."""
+    return _per_link(skin.distance(in_frame(spheres(body).posed(*links), pose)), body)
+
+
+def ground_distances(body: Body, links: Pose, supports: Sequence[Support]) -> Array:
+    """From each link's solid to the floor or the nearest support, (frames, links)."""
+    return _per_link(clearance(spheres(body).posed(*links), supports), body)

@@ -1,0 +1,27 @@
+"""Runs of consecutive frames."""
+
+import numpy as np
+
+from hoirefine.motion.arrays import Array
+
+
+def stretches(flags: Array) -> list[range]:
+    """Each unbroken run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [range(start, stop) for start, stop in edges.reshape(-1, 2)]
+
+
+def without_blips(flags: Array, shortest: int) -> Array:
+    """Clear the runs of true values that have fewer than `shortest` frames."""
+    kept = np.zeros(len(flags), bool)
+    for run in stretches(flags):
+        kept[run.start : run.stop] = len(run) >= shortest
+    return kept
+
+
+def bridged(flags: Array, longest: int) -> Array:
+    """Fill the gaps of at most `longest` frames between runs of true values."""
+    filled = flags.copy()
+    for gap in stretches(~flags):
+        filled[gap.start : gap.stop] = len(gap) <= longest and gap.start > 0 and gap.stop < len(flags)
+    return filled

@@ -1,0 +1,78 @@
+"""Which parts of the captured person touch one object."""
+
+import numpy as np
+from scipy.ndimage import binary_propagation, median_filter
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Human, RigidObject
+from hoirefine.motion.rotations import rotate
+from hoirefine.motion.surface import surface
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.dynamics import ObjectMotion
+from hoirefine.tracking.metrics import in_frame
+from hoirefine.tracking.noise import derivative
+from hoirefine.tracking.required import HANDS, group_members
+from hoirefine.tracking.stretches import bridged, without_blips
+
+SEAT = ("Pelvis", "L_Hip", "R_Hip")
+SLIP_WINDOW = 7
+SHORTEST_REST = 6
+LONGEST_FLICKER = 4
+# Of a limb that touches, the parts this near to its nearest part touch as well.
+PATCH = 0.015
+
+
+def _grips(gaps: Array, slips: Array, other_gap: Array, driven: Array, config: ContactConfig) -> Array:
+    """The frames (frames, hands) in which each hand holds or pushes.
+
+    While the object is driven, a hand holds it if it travels with it and nothing else is much nearer. Those frames show
+    how far off the surface this capture leaves that hand, and the grip lasts for as long as the hand stays so near.
+    """
+    nearest = np.minimum(gaps.min(1), other_gap).clip(min=0)
+    grips = np.zeros(gaps.shape, bool)
+    for hand, (gap, slip) in enumerate(zip(gaps.T, slips.T, strict=True)):
+        candidate = driven & (gap < np.minimum(config.reach, nearest + config.second_hand_slack))
+        holding = without_blips(candidate & (slip < config.slip_speed), SHORTEST_REST)
+        if holding.any():
+            as_near = gap < max(np.median(gap[holding]), 0) + config.grip_slack
+            grips[:, hand] = bridged(binary_propagation(holding, mask=holding | as_near), LONGEST_FLICKER)
+    return grips
+
+
+def _seated(joints: Array, item: RigidObject, distances: Array, slips: Array, config: ContactConfig) -> Array:
+    """The frames in which the pelvis rests just over the object. `joints` are in the object's frame."""
+    pelvis, *_ = seat = human().indices(*SEAT)
+    towards = rotate(item.rotations, surface(item.mesh).grid.nearest(joints[:, pelvis]) - joints[:, pelvis])
+    beneath = -towards[:, 2] > np.linalg.norm(towards[:, :2], axis=-1)
+    resting = (distances[:, seat].min(1) < config.seat_gap) & (slips[:, pelvis] < config.slip_speed)
+    return without_blips(beneath & resting, SHORTEST_REST)
+
+
+def _patch(distances: Array, members: Array, frames: Array) -> Array:
+    """The nearest of some parts, in the given frames: bool (frames, parts)."""
+    among = np.where(members, distances, np.inf)
+    return np.asarray(frames[:, None] & (among < among.min(1, keepdims=True).clip(min=0) + PATCH))
+
+
+def touching_parts(
+    person: Human, item: RigidObject, distances: Array, motion: ObjectMotion, config: ContactConfig
+) -> Array:
+    """Bool (frames, 52), from each part's distance to the object and from what the object's motion demands."""
+    body = human()
+    hands = group_members(body)[HANDS]
+    joints = in_frame(person.positions, (item.positions, item.rotations))
+    slips = np.linalg.norm(derivative(joints, SLIP_WINDOW, 1), axis=-1)
+    steady = median_filter(distances, (3, 1), mode="nearest")
+    gaps = np.stack([steady[:, hand].min(1) for hand in hands], axis=1)
+    hand_slips = np.stack([slips[:, hand].min(1) for hand in hands], axis=1)
+    carrying = np.where(~hands.any(0) & (slips < config.slip_speed), steady, np.inf).min(1)
+
+    touching = (steady < config.touch) & ~motion.falling[:, None]
+    for hand, frames in zip(hands, _grips(gaps, hand_slips, carrying, motion.driven, config).T, strict=True):
+        touching |= _patch(distances, hand, frames & ~motion.falling)
+    seated = _seated(joints, item, distances, slips, config) & motion.supported
+    touching |= _patch(distances, np.isin(body.links, SEAT), seated)
+    # A kick or a shove is over too soon for a part to travel with the object.
+    struck = motion.driven & ~touching.any(1) & (distances.min(1) < config.reach)
+    return np.asarray(touching | _patch(distances, np.array(True), struck))
