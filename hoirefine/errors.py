@@ -23,3 +23,10 @@ class ClipError(HoirefineError):
         super().__init__(message)
         self.cause = cause
         self.frames = frames
+
+
+class SchemaError(ClipError):
+    """A value does not fit the stored format."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "invalid data")

@@ -1,0 +1,88 @@
+"""HDF5 files named by the checksum of their content."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from hoirefine.errors import ClipError
+from hoirefine.store.disk import checksum, write_atomically
+
+if TYPE_CHECKING:
+    from hoirefine.motion.capture import Mesh
+
+Record = TypeVar("Record")
+DAMAGED = "damaged file"
+
+
+@dataclass(frozen=True)
+class Files:
+    """h5py and NumPy are imported on first use, so that commands which read only manifests start quickly."""
+
+    folder: Path
+
+    def path(self, name: str) -> Path:
+        return self.folder.joinpath(name[:2], f"{name}.h5")
+
+    def names(self) -> list[str]:
+        return [path.stem for path in self.folder.glob("??/[!.]*.h5")]
+
+    def has(self, *names: str) -> bool:
+        return all(self.path(name).exists() for name in names)
+
+    def put(self, record: object) -> str:
+        from hoirefine.store.hdf5 import encode
+
+        return self._put_bytes(encode(record, self.put_mesh))
+
+    def get(self, name: str, cls: type[Record]) -> Record:
+        from hoirefine.store.hdf5 import decode
+
+        return decode(self.read(name), cls, self.get_mesh)
+
+    def put_mesh(self, mesh: "Mesh") -> str:
+        name, content = _encode_mesh(self, mesh)
+        return name if self.has(name) else self._put_bytes(content)
+
+    def get_mesh(self, name: str) -> "Mesh":
+        """Clips of one object get one `Mesh`, and so share whatever is cached on it."""
+        if not self.has(name):
+            raise self._lost(name, "is missing")
+        return _decode_mesh(self, name)
+
+    def read(self, name: str) -> bytes:
+        """A damaged file is renamed to `.damaged`, so that the command which made it makes it again."""
+        path = self.path(name)
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError as error:
+            raise self._lost(name, "is missing") from error
+        if checksum(content) != name:
+            with suppress(OSError):
+                path.replace(path.with_suffix(".damaged"))
+            raise self._lost(name, "does not match its checksum")
+        return content
+
+    def _put_bytes(self, content: bytes) -> str:
+        name = checksum(content)
+        write_atomically(self.path(name), content)
+        return name
+
+    def _lost(self, name: str, problem: str) -> ClipError:
+        return ClipError(f"{self.path(name)} {problem}. Run the command that made it again.", DAMAGED)
+
+
+@lru_cache(maxsize=64)
+def _encode_mesh(files: Files, mesh: "Mesh") -> tuple[str, bytes]:
+    from hoirefine.store.hdf5 import encode
+
+    content = encode(mesh, files.put_mesh)
+    return checksum(content), content
+
+
+@lru_cache(maxsize=64)
+def _decode_mesh(files: Files, name: str) -> "Mesh":
+    from hoirefine.motion.capture import Mesh
+
+    return files.get(name, Mesh)

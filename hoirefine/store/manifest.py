@@ -1,0 +1,148 @@
+"""An artifact is a manifest in JSON Lines: a header, a line for each clip, and a checksum of the lines above."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from hoirefine.errors import WorkspaceError
+from hoirefine.store.disk import checksum
+from hoirefine.store.version import refuse_newer
+
+
+class Fault(Struct, frozen=True, omit_defaults=True):
+    """Why a clip went no further. `frames` are the first and the last concerned; `rule` is the test that failed."""
+
+    cause: str
+    message: str
+    frames: tuple[int, int] | None = None
+    rule: str | None = None
+
+
+class Stretch(Struct, frozen=True):
+    """The first and the last frame of a clip that the filter keeps, and the rollout that plays them."""
+
+    rollout: str
+    frames: tuple[int, int]
+
+
+class Attempt(Struct, frozen=True):
+    """A stored rollout, with the reference that it followed, how it was made, and its headline figures."""
+
+    rollout: str
+    reference: str
+    settings: dict[str, Any]
+    seed: int
+    figures: dict[str, float]
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """One clip in an artifact. Files are named by their SHA-256 checksums; the best of `attempts` is first."""
+
+    source: str
+    name: str
+    subject: str = ""
+    objects: tuple[str, ...] = ()
+    frames: int = 0
+    assumed_masses: dict[str, float] = {}
+    notes: tuple[str, ...] = ()
+    capture: str | None = None
+    meshes: tuple[str, ...] = ()
+    zones: str | None = None
+    figures: dict[str, float] = {}
+    attempts: tuple[Attempt, ...] = ()
+    kept: tuple[Stretch, ...] = ()
+    fault: Fault | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.source}/{self.name}"
+
+    @property
+    def files(self) -> list[str]:
+        planned = (file for attempt in self.attempts for file in (attempt.reference, attempt.rollout))
+        return [file for file in (self.capture, *self.meshes, self.zones, *planned) if file]
+
+    def matches(self, patterns: Iterable[str]) -> bool:
+        return any(name == glob or fnmatchcase(name, glob) for glob in patterns for name in (self.name, self.id))
+
+
+class Header(Struct, frozen=True):
+    """How an artifact was made. `parents` maps each input's name to the checksum of its manifest."""
+
+    format_version: int
+    name: str
+    created: str
+    parents: dict[str, str]
+    settings: dict[str, Any]
+    seed: int | None
+    libraries: dict[str, str]
+    clips: int
+
+
+class Seal(Struct, frozen=True):
+    """The checksum of all lines before the last."""
+
+    sha256: str
+
+
+class _Versioned(Struct):
+    format_version: int
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A manifest as read. `entries` are by id, in order."""
+
+    header: Header
+    entries: dict[str, Entry]
+    checksum: str
+
+    @property
+    def name(self) -> str:
+        return self.header.name
+
+
+def as_json(settings: object) -> Any:
+    """Settings as they come back from a manifest, so that the two compare equal."""
+    return msgspec.json.decode(msgspec.json.encode(settings))
+
+
+def encode_manifest(header: Header, entries: Iterable[Entry]) -> bytes:
+    encoder = msgspec.json.Encoder()
+    body = encoder.encode_lines([header, *entries])
+    return body + encoder.encode_lines([Seal(checksum(body))])
+
+
+def read_header(path: Path) -> Header:
+    """The first line alone, which is quick however many clips follow."""
+    with path.open("rb") as file:
+        line = file.readline()
+    try:
+        refuse_newer(msgspec.json.decode(line, type=_Versioned).format_version, path)
+        return msgspec.json.decode(line, type=Header)
+    except ValueError as error:
+        raise _damaged(path) from error
+
+
+def read_manifest(path: Path) -> Artifact:
+    header, content = read_header(path), path.read_bytes()
+    start, end = content.find(b"\n") + 1, content.rfind(b"\n", 0, -1) + 1
+    try:
+        seal = msgspec.json.decode(content[end:], type=Seal)
+        entries = msgspec.json.Decoder(Entry).decode_lines(content[start:end])
+    except ValueError as error:
+        raise _damaged(path) from error
+    if seal.sha256 != checksum(content[:end]):
+        raise _damaged(path)
+    return Artifact(header, {entry.id: entry for entry in entries}, seal.sha256)
+
+
+def _damaged(path: Path) -> WorkspaceError:
+    return WorkspaceError(
+        f"{path} is damaged. Delete it, and run the command that made it again: finished clips are reused."
+    )
