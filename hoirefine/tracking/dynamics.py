@@ -17,6 +17,8 @@ from hoirefine.tracking.proximity import clearance
 from hoirefine.tracking.stretches import without_blips
 
 SIGMAS = 3
+# A track that jitters also wanders, unseen by any short window: by up to this many jitters, and as many a second.
+WANDER = 12
 FOOTPRINT_HEIGHT = 0.03
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(12) * np.pi / 6])
 # Energy is compared with its peak from 0.3 to 0.1 s ago, so that the dip in a smoothed bounce is not a push.
@@ -80,14 +82,15 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     noise = float(np.hypot(noise_level(centre), radius * noise_level(turned)))
     window = window_for(noise, config.acceleration_noise)
     velocity, spin = derivative(centre, window, 1), derivative(turned, window, 1)
-    speed_floor = config.still_speed + SIGMAS * derivative_noise(noise, window, 1)
+    wander = WANDER * noise
+    speed_floor = config.still_speed + SIGMAS * derivative_noise(noise, window, 1) + wander
     still = np.linalg.norm(velocity, axis=-1) + radius * np.linalg.norm(spin, axis=-1) < 2 * speed_floor
 
     outline = in_world(skin.outline, (item.positions, item.rotations))
     heights, arms = clearance(outline, supports), outline - centre[:, None]
     lowest = heights.min(1)
-    supported = derivative(lowest, window, 0) < config.support_gap
-    footprint = heights < lowest[:, None] + FOOTPRINT_HEIGHT
+    supported = derivative(lowest, window, 0) < config.support_gap + wander
+    footprint = heights < lowest[:, None] + FOOTPRINT_HEIGHT + wander
 
     # Whatever rolls or pivots has a point of its footprint at rest.
     point_speeds = np.linalg.norm((velocity[:, None] + np.cross(spin[:, None], arms))[..., :2], axis=-1)

@@ -39,8 +39,7 @@ class Limits:
     jump_distance: float = 0.15
     reach: float = 0.25
     unheld_frames: int = 5
-    wrist_turn: float = 2.2
-    wrist_jump: float = 1.5
+    wrist_turn: float = 2.0
     captured_depth: float = 0.06
 
     def __post_init__(self) -> None:

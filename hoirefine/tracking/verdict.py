@@ -34,7 +34,7 @@ WHAT_HAPPENS = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """`frames` are the first and the last that are kept, or that the cause concerns. A kept clip has no rule or cause."""
+    """`frames` are the first and last that are kept, or that the cause concerns. A kept clip has no rule or cause."""
 
     kept: bool
     rule: str
