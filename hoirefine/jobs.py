@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,14 +40,14 @@ def cores(requested: int | None = None) -> int:
     return requested or int(loky.cpu_count())
 
 
-def run_here(jobs: Sequence[Callable[[], Result]]) -> Iterator[tuple[int, Result | Failure]]:
+def run_here(jobs: Sequence[Callable[[], Result]]) -> Generator[tuple[int, Result | Failure]]:
     """Like `run`, in this process: for work that is shorter than starting a worker."""
     with threadpool_limits(1):
         for index, job in enumerate(jobs):
             yield index, _attempt(job)
 
 
-def run(jobs: Sequence[Callable[[], Result]], workers: int) -> Iterator[tuple[int, Result | Failure]]:
+def run(jobs: Sequence[Callable[[], Result]], workers: int) -> Generator[tuple[int, Result | Failure]]:
     """Start the jobs in order, and yield each one's index and outcome as it ends.
 
     Every worker is a pool of its own: when it dies, its job is known and no other is disturbed.

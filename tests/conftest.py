@@ -1,3 +1,7 @@
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +9,7 @@ import pytest
 import trimesh
 from hypothesis import settings
 
+import hoirefine
 from hoirefine.motion.body import human
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -37,7 +42,7 @@ class TensorFolder:
     @staticmethod
     def rows(frames=12):
         body, joints = human(), np.zeros((52, 3))
-        joints[0] = 0, 0, 0.95
+        joints[0] = 0, 0, 0.98
         for joint in range(1, 52):
             joints[joint] = joints[body.parents[joint]] + body.offsets[joint]
         row = np.zeros(591)
@@ -55,3 +60,51 @@ class TensorFolder:
 @pytest.fixture
 def tensors(tmp_path):
     return TensorFolder(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def refined_once(tmp_path_factory):
+    """Two sound clips and three bad ones, ingested and refined. Tests get a copy, through `refined`."""
+    folder = TensorFolder(tmp_path_factory.mktemp("refined"))
+    folder.add("sub1_box_000")
+    folder.add("sub2_box_000", folder.rows(10))
+    os.truncate(folder.add("sub3_box_cut"), 5000)
+    jumping, gappy = folder.rows(), folder.rows()
+    jumping[6:, 319] += 1
+    gappy[4:7] = np.nan
+    folder.add("sub3_box_jump", jumping)
+    folder.add("sub3_box_nan", gappy)
+    workspace = folder.raw.parent / "w"
+    hoirefine.ingest("intermimic", folder.raw, workspace=workspace)
+    hoirefine.refine(workspace=workspace)
+    return workspace
+
+
+@pytest.fixture
+def refined(refined_once, tmp_path, monkeypatch):
+    """That workspace, as the default one of this test."""
+    monkeypatch.setenv("HOIREFINE_WORKSPACE", str(tmp_path / "w"))
+    return shutil.copytree(refined_once, tmp_path / "w")
+
+
+class Command:
+    """The installed `hoirefine` command."""
+
+    program = (str(Path(sys.executable).with_name("hoirefine")),)
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([*self.program, *map(str, arguments)], **pipes, **options)
+
+    def finish(self, process, status=0):
+        out, err = process.communicate(timeout=900)
+        assert process.returncode == status and "Traceback" not in err, err
+        return subprocess.CompletedProcess(process.args, status, out, err)
+
+    def __call__(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+
+@pytest.fixture(scope="session")
+def command():
+    return Command()

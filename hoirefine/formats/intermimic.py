@@ -112,7 +112,7 @@ def _rows(path: Path) -> tuple[Array, list[str]]:
     if not MIN_FRAMES <= len(rows) <= MAX_FRAMES:
         cause = "too short" if len(rows) < MIN_FRAMES else "too long"
         raise ClipError(f"{path.name} has {len(rows)} frames; a clip has {MIN_FRAMES} to {MAX_FRAMES}.", cause)
-    _refuse(~np.isfinite(rows).all(1), path, "NaN or infinite values", "NaN rows")
+    _refuse(~np.isfinite(rows), path, "NaN or infinite values", "NaN rows")
     if rows[0, OBJECT_ROTATION].any() or rows[0, JOINT_ROTATIONS].any():
         return rows, []
     # The published trainer leaves the first row of its output empty, but for the labels.
@@ -123,12 +123,12 @@ def _rows(path: Path) -> tuple[Array, list[str]]:
 def _rotations(rows: Array, columns: slice, path: Path) -> Array:
     quats = from_xyzw(rows[:, columns].reshape(len(rows), -1, 4))
     lengths = np.linalg.norm(quats, axis=-1, keepdims=True)
-    _refuse((np.abs(lengths - 1) > 0.5).any((1, 2)), path, "empty or invalid rotations", "invalid rotations")
+    _refuse(np.abs(lengths[..., 0] - 1) > 0.5, path, "empty or invalid rotations", "invalid rotations")
     return np.asarray(quats / lengths)
 
 
 def _refuse(bad: Array, path: Path, what: str, cause: str) -> None:
-    if len(frames := np.flatnonzero(bad)):
+    if len(frames := np.flatnonzero(bad.any(1))):
         first, last = int(frames[0]), int(frames[-1])
         message = f"{path.name} has {what} in {len(frames)} of its rows, from frame {first} to {last}."
         raise ClipError(f"{message} Fill them in or cut them out.", cause, (first, last))

@@ -40,7 +40,8 @@ def decode(content: bytes, cls: type[Record], get_mesh: Callable[[str], Mesh]) -
 
 
 def _write(group: h5py.Group, record: Any, put_mesh: Callable[[Mesh], str]) -> None:
-    for field in fields(type(record)):
+    cls: type = type(record)
+    for field in fields(cls):
         value = getattr(record, field.name)
         if value is None:
             continue

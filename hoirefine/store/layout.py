@@ -69,7 +69,8 @@ def _check(record: Any, path: str, axes: dict[str, int]) -> None:
 
 def _check_fields(record: Any, path: str, axes: dict[str, int]) -> Iterator[tuple[Any, str]]:
     """Check all but the records inside tuples, which are yielded so that their owner binds its axes first."""
-    for field in fields(type(record)):
+    cls: type = type(record)
+    for field in fields(cls):
         value, where = getattr(record, field.name), f"{path}.{field.name}"
         if value is None and field.nullable:
             continue

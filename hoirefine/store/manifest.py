@@ -107,11 +107,6 @@ class Artifact:
         return self.header.name
 
 
-def as_json(settings: object) -> Any:
-    """Settings as they come back from a manifest, so that the two compare equal."""
-    return msgspec.json.decode(msgspec.json.encode(settings))
-
-
 def encode_manifest(header: Header, entries: Iterable[Entry]) -> bytes:
     encoder = msgspec.json.Encoder()
     body = encoder.encode_lines([header, *entries])

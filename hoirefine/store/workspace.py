@@ -14,11 +14,13 @@ from hoirefine.errors import ClipError, ConfigError, WorkspaceError
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.files import Files
 from hoirefine.store.index import Index
-from hoirefine.store.manifest import Artifact, Entry, Header, as_json, encode_manifest, read_header, read_manifest
+from hoirefine.store.manifest import Artifact, Entry, Header, encode_manifest, read_header, read_manifest
 from hoirefine.store.version import FORMAT_VERSION, refuse_newer
 
 if TYPE_CHECKING:
-    from hoirefine.motion.clip import Clip
+    from hoirefine.motion.capture import Capture
+    from hoirefine.motion.clip import Clip, Zones
+    from hoirefine.motion.rollout import Rollout
 
 MARKER = "workspace.json"
 ARTIFACT_NAME = re.compile(r"([a-z]+)@([0-9]+)")
@@ -84,28 +86,34 @@ class Workspace:
             return latest
         raise WorkspaceError(f"{self.path} has no {name} clips yet. Run `hoirefine {COMMANDS[name]}` first.")
 
-    def read(self, entry: Entry) -> "Clip":
-        """All that an entry names, as NumPy arrays."""
+    def capture(self, entry: Entry) -> "Capture":
         from hoirefine.motion.capture import Capture
-        from hoirefine.motion.clip import Clip, Reference, Zones
+
+        return self.files.get(_file(entry, entry.capture, "capture"), Capture)
+
+    def zones(self, entry: Entry) -> "Zones":
+        from hoirefine.motion.clip import Zones
+
+        return self.files.get(_file(entry, entry.zones, "zones"), Zones)
+
+    def rollouts(self, entry: Entry) -> tuple["Rollout", ...]:
         from hoirefine.motion.rollout import Rollout
 
-        if not entry.capture:
-            fault = entry.fault
-            raise ClipError(fault.message, fault.cause, fault.frames) if fault else ClipError(f"{entry.id} is empty.")
-        return Clip(
-            capture=self.files.get(entry.capture, Capture),
-            zones=self.files.get(entry.zones, Zones) if entry.zones else None,
-            reference=self.files.get(entry.attempts[0].reference, Reference) if entry.attempts else None,
-            rollouts=tuple(self.files.get(attempt.rollout, Rollout) for attempt in entry.attempts),
-        )
+        return tuple(self.files.get(attempt.rollout, Rollout) for attempt in entry.attempts)
+
+    def read(self, entry: Entry) -> "Clip":
+        """All that an entry names. The reference is the one that its best rollout followed."""
+        from hoirefine.motion.clip import Clip, Reference
+
+        reference = self.files.get(entry.attempts[0].reference, Reference) if entry.attempts else None
+        return Clip(self.capture(entry), self.zones(entry) if entry.zones else None, reference, self.rollouts(entry))
 
     def publish(
         self,
         kind: str,
         entries: Iterable[Entry],
         parents: Sequence[Artifact] = (),
-        settings: Any = None,
+        settings: dict[str, Any] | None = None,
         seed: int | None = None,
     ) -> Artifact:
         """Give the entries the next number, or return the latest artifact if it already says the same.
@@ -116,16 +124,15 @@ class Workspace:
 
         ordered = sorted(entries, key=lambda entry: entry.id)
         lineage = {parent.name: parent.checksum for parent in parents}
-        plain = as_json(settings or {})
         with self.lock():
             latest = self.latest(kind)
-            if latest and list(latest.entries.values()) == ordered:
-                if (latest.header.parents, latest.header.settings, latest.header.seed) == (lineage, plain, seed):
-                    return latest
+            made = latest and (latest.header.parents, latest.header.settings, latest.header.seed)
+            if latest and made == (lineage, settings or {}, seed) and list(latest.entries.values()) == ordered:
+                return latest
             name = f"{kind}@{int(latest.name.partition('@')[2]) + 1 if latest else 1}"
             created = datetime.now(UTC).isoformat(timespec="seconds")
             libraries = {library: version(library) for library in LIBRARIES}
-            header = Header(FORMAT_VERSION, name, created, lineage, plain, seed, libraries, len(ordered))
+            header = Header(FORMAT_VERSION, name, created, lineage, settings or {}, seed, libraries, len(ordered))
             write_atomically(self.manifest_path(name), encode_manifest(header, ordered))
         return read_manifest(self.manifest_path(name))
 
@@ -136,6 +143,12 @@ class Workspace:
 
         with FileLock(self.path / "lock", is_singleton=True):
             yield
+
+
+def _file(entry: Entry, name: str | None, part: str) -> str:
+    if name is None:
+        raise ClipError(f"{entry.id} has no {part}. {entry.fault.message if entry.fault else ''}".strip())
+    return name
 
 
 def workspace_path(path: Path | str | None = None) -> Path:

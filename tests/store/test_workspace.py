@@ -63,7 +63,7 @@ def test_a_key_covers_every_input_but_not_the_order_of_settings():
 
 
 def test_only_a_change_makes_a_new_number(workspace):
-    runs = [([A, B], None), ([B, A], None), ([A], None), ([A], {"x": (1, 2)}), ([A], {"x": (1, 2)})]
+    runs = [([A, B], None), ([B, A], None), ([A], None), ([A], {"x": [1, 2]}), ([A], {"x": [1, 2]})]
     names = [workspace.publish("raw", entries, settings=settings).name for entries, settings in runs]
     assert names == ["raw@1", "raw@1", "raw@2", "raw@3", "raw@3"]
     assert list(workspace.artifact("raw@1").entries) == ["test/a", "test/b"]

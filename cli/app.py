@@ -1,0 +1,202 @@
+"""The `hoirefine` command. Stages are imported when they run, so that `--help` is quick."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+import typer
+from typer import Argument, Option
+
+import hoirefine
+from hoirefine.errors import ConfigError, HoirefineError
+
+from . import inspection, summaries
+from .options import Clips, Config, From, Jobs, Json, Seed, Workspace
+from .output import complain
+
+Report = TypeVar("Report")
+
+
+class Interrupted(BaseException):
+    """Ctrl-C. Typer would end on a `KeyboardInterrupt` without a word."""
+
+
+app = typer.Typer(
+    help="Repair motion capture of people handling objects, so that a simulator can play it. Start with: demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"hoirefine {version('hoirefine')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    workspace: Annotated[Path, Option("--workspace", "-w", metavar="DIR", help="Where the results go.")] = Path(
+        "hoirefine-demo"
+    ),
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Generate a few faulty captures, and run every stage on them."""
+    report = hoirefine.demo(workspace=workspace, seed=seed, jobs=jobs)
+    _finish(report, summaries.demo, json, ok=report.exported.done > 0)
+
+
+@app.command()
+def ingest(
+    source: Annotated[str, Argument(help="The format of the files: intermimic.")],
+    folder: Annotated[Path, Argument(help="A folder of clips, or one clip.")] = Path(),
+    objects: Annotated[
+        Path | None, Option(metavar="DIR", help="Meshes. Default: 'objects' in or beside FOLDER.")
+    ] = None,
+    masses: Annotated[Path | None, Option(metavar="FILE.csv", help="object,mass_kg. Default: estimates.")] = None,
+    workspace: Workspace = None,
+    clips: Clips = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Add captures to the workspace."""
+    report = hoirefine.ingest(
+        source, folder, objects=objects, masses=masses, workspace=workspace, clips=clips, jobs=jobs
+    )
+    _finish(report, summaries.ingest, json, ok=report.done > 0)
+
+
+@app.command()
+def contacts(
+    workspace: Workspace = None,
+    from_: From = None,
+    clips: Clips = None,
+    config: Config = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Infer which body parts should touch which object."""
+    report = hoirefine.contacts(workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
+    _finish(report, summaries.contacts, json, ok=report.done > 0)
+
+
+@app.command()
+def refine(
+    workspace: Workspace = None,
+    effort: Annotated[Literal["fast", "default", "thorough"] | None, Option(help="Trade time for quality.")] = None,
+    sample: Annotated[int | None, Option(min=1, metavar="N", help="Try a spread of N clips.")] = None,
+    from_: From = None,
+    clips: Clips = None,
+    config: Config = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Plan controls with which the simulator plays each clip."""
+    report = hoirefine.refine(
+        workspace=workspace, effort=effort, sample=sample, from_=from_, clips=clips, config=config, seed=seed, jobs=jobs
+    )
+    _finish(report, summaries.refine, json, ok=report.judged > 0)
+
+
+@app.command("filter")
+def filter_(
+    workspace: Workspace = None,
+    from_: From = None,
+    clips: Clips = None,
+    config: Config = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Keep the clips that pass, and say why each other one does not."""
+    report = hoirefine.filter(workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
+    _finish(report, summaries.filtered, json, ok=report.clips > len(report.pending))
+
+
+@app.command()
+def export(
+    format: Annotated[str, Argument(help="mujoco: a scene and a rollout that stock MuJoCo replays.")],
+    out: Annotated[Path, Argument(help="The folder that gets a folder for each clip.", file_okay=False)],
+    workspace: Workspace = None,
+    from_: From = None,
+    clips: Clips = None,
+    config: Config = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Write the kept clips for other tools. With --from refined, failed ones too, marked as such."""
+    report = hoirefine.export(format, out, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
+    _finish(report, summaries.export, json, ok=report.done > 0)
+
+
+@app.command()
+def status(workspace: Workspace = None, json: Json = False) -> None:
+    """List the artifacts, the rejected clips and what is pending."""
+    _finish(hoirefine.status(workspace=workspace), inspection.status, json)
+
+
+@app.command()
+def show(
+    clip: Annotated[str, Argument(help="Its name, or source/name.")],
+    workspace: Workspace = None,
+    from_: From = None,
+    json: Json = False,
+) -> None:
+    """Describe one clip: its objects, contacts, rollouts and verdict."""
+    _finish(hoirefine.show(clip, workspace=workspace, from_=from_), inspection.show, json)
+
+
+@app.command()
+def verify(workspace: Workspace = None, jobs: Jobs = None, json: Json = False) -> None:
+    """Check every stored file against its checksum."""
+    report = hoirefine.verify(workspace=workspace, jobs=jobs)
+    _finish(report, inspection.verify, json, ok=not report.damage)
+
+
+@app.command()
+def doctor(workspace: Workspace = None, json: Json = False) -> None:
+    """Check that this machine can run hoirefine."""
+    report = hoirefine.doctor(workspace=workspace)
+    _finish(report, inspection.doctor, json, ok=report.ok)
+
+
+def _finish(report: Report, describe: Callable[[Report], None], json: bool, *, ok: bool = True) -> None:
+    if json:
+        print(msgspec.json.encode(report, enc_hook=str).decode())
+    else:
+        describe(report)
+    raise typer.Exit(0 if ok else 1)
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would cut short the ending of the workers
+    raise Interrupted
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _interrupt)
+    try:
+        app()
+    except Interrupted:
+        complain("Stopped. Finished clips are safe: run the same command again to resume.")
+        sys.exit(130)
+    except (HoirefineError, OSError) as error:
+        complain(f"Error: {error}")
+        sys.exit(2 if isinstance(error, ConfigError) else 1)

@@ -1,0 +1,65 @@
+"""What `status`, `show`, `verify` and `doctor` print."""
+
+from typing import TYPE_CHECKING
+
+from hoirefine.stages.wording import count
+
+from .output import bare, faults, say, some, span, table
+from .summaries import before_and_after
+
+if TYPE_CHECKING:
+    from hoirefine.stages.doctor import Diagnosis
+    from hoirefine.stages.show import ClipFacts, ObjectFacts, RolloutFacts
+    from hoirefine.stages.status import Status
+    from hoirefine.stages.verify import Verification
+
+
+def status(report: "Status") -> None:
+    say(str(report.workspace), "bold")
+    rows = ((made.name, made.clips, ", ".join(made.parents), made.created) for made in report.artifacts)
+    table(("Artifact", "Clips", "From", "Made"), rows)
+    faults(report.faults, report.causes)
+    for command, clips in report.pending.items():
+        say(f"Waiting for `hoirefine {command}`: {count(clips, 'clip')}.")
+    pending = sum(report.pending.values())
+    say(f"{count(report.clips, 'clip')}: {report.kept} kept, {len(report.faults)} rejected, {pending} pending.", "bold")
+
+
+def show(report: "ClipFacts") -> None:
+    say(report.clip + (f": subject {report.subject}, {count(report.frames, 'frame')}" if report.frames else ""), "bold")
+    if fault := report.fault:
+        details = [fault.rule and f"rule: {fault.rule}", fault.frames and f"frames {span(fault.frames)}"]
+        say(f"Rejected: {', '.join(text for text in (fault.cause, *details) if text)}. {fault.message}", "red")
+    else:
+        say("Kept." if report.kept else f"Waiting for `hoirefine {report.pending}`.")
+    for note in report.notes:
+        say(f"{note}.")
+    if report.objects:
+        table(("Object", "Mass", "Frames that need contact"), map(_object_row, report.objects))
+    if report.rollouts:
+        table(("Rollout by", "Body", "Seed", "Frames", "Result"), map(_rollout_row, report.rollouts))
+        before_and_after("Best rollout", report.figures, report.rollouts[0].figures)
+
+
+def verify(report: "Verification") -> None:
+    for damage in report.damage:
+        clips = f" Clips: {some([bare(clip) for clip in damage.clips])}." if damage.clips else ""
+        say(f"{damage.problem}{clips} Made by `hoirefine {damage.command}`.", "red")
+    checked = f"{count(report.artifacts, 'artifact')} and {count(report.files, 'file')}"
+    say(f"Checked {checked}: {f'{len(report.damage)} damaged' if report.damage else 'all are sound'}.", "bold")
+
+
+def doctor(report: "Diagnosis") -> None:
+    table(("Check", "Result", ""), ((c.name, "ok" if c.ok else "FAILED", c.detail) for c in report.checks))
+    say("All is well." if report.ok else "Something needs to be put right.", "bold")
+
+
+def _object_row(facts: "ObjectFacts") -> tuple[str, ...]:
+    contacts = "; ".join(f"{group} {', '.join(map(span, runs))}" for group, runs in facts.contacts.items() if runs)
+    mass = f"{facts.mass:g} kg{' (assumed)' if facts.mass_assumed else ''}"
+    return facts.name, mass, (contacts or "none") if facts.contacts else "not inferred yet"
+
+
+def _rollout_row(facts: "RolloutFacts") -> tuple[object, ...]:
+    result = f"{facts.rule} at frame {facts.frame}" if facts.rule else "passes"
+    return facts.maker, facts.body, facts.seed, span(facts.frames), result

@@ -1,0 +1,99 @@
+"""What the commands that do work print when they end."""
+
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from hoirefine.stages.wording import count, duration
+
+from .output import bare, faults, say, some, table
+
+if TYPE_CHECKING:
+    from hoirefine.stages.demo import DemoSummary
+    from hoirefine.stages.summary import ExportSummary, FilterSummary, IngestSummary, RefineSummary, Summary
+
+# Each figure's label, and the factor from metres to the label's unit.
+FIGURES = {
+    "floor_gap": ("Floor gap (cm)", 100),
+    "foot_slide": ("Foot slide (cm/s)", 100),
+    "hand_gap": ("Hand gap (cm)", 100),
+    "penetration": ("Penetration (mm)", 1000),
+    "e_h": ("E_h, body from capture (cm)", 100),
+    "e_o": ("E_o, object from capture (cm)", 100),
+}
+
+
+def before_and_after(heading: str, before: Mapping[str, float], after: Mapping[str, float]) -> None:
+    rows = [
+        (label, *(f"{figures[name] * factor:.1f}" for figures in (before, after)))
+        for name, (label, factor) in FIGURES.items()
+        if name in before and name in after
+    ]
+    if rows:
+        table((heading, "Before", "After"), rows, numbers=True)
+
+
+def ingest(report: "IngestSummary") -> None:
+    faults(report.faults, report.causes)
+    for note, clips in report.notes.items():
+        say(f"{note} ({count(clips, 'clip')}).")
+    if report.assumed_masses:
+        masses = ", ".join(f"{name} {mass:g} kg" for name, mass in sorted(report.assumed_masses.items()))
+        say(f"Assumed masses: {masses}. Give the real ones with --masses.")
+    if report.replaced:
+        say(f"Replaced, since their files or masses changed: {some([bare(clip) for clip in report.replaced])}.")
+    _close(report, f"read {_share(report)}, {duration(report.motion_seconds)} of motion")
+
+
+def contacts(report: "Summary") -> None:
+    faults(report.faults, report.causes)
+    _close(report, f"contacts for {_share(report)}")
+
+
+def refine(report: "RefineSummary") -> None:
+    _verdicts(report)
+    if report.convex_seconds >= 0.5:
+        say(f"Convex parts took {duration(report.convex_seconds)}; they are now cached.")
+    if report.computed:
+        say(f"Planning took {duration(report.planning_seconds)} for {duration(report.motion_seconds)} of motion.")
+    elif report.judged:
+        say("Nothing new to plan. For further attempts, give another --seed or more --effort.")
+    _close(report, f"{_share(report)} pass")
+
+
+def filtered(report: "FilterSummary") -> None:
+    _verdicts(report)
+    _close(report, f"kept {_share(report)}")
+
+
+def export(report: "ExportSummary") -> None:
+    faults({clip: fault for clip, fault in report.faults.items() if clip not in report.exported}, report.causes)
+    if failed := [bare(clip) for clip in report.exported if clip in report.faults]:
+        say(f"Exported although they fail, and marked so in clip.json: {some(failed)}.")
+    if report.removed:
+        say(f"Removed the earlier export of clips that are now rejected: {some([bare(c) for c in report.removed])}.")
+    _close(report, f"exported {_share(report)} to {report.folder}")
+
+
+def demo(report: "DemoSummary") -> None:
+    refined = report.refined
+    results = {clip: "repaired" if clip in refined.kept else "rejected" for clip in report.captions}
+    table(("Clip", "Result", "Capture"), ((bare(c), results[c], text) for c, text in report.captions.items()))
+    _verdicts(refined)
+    say(f"Repaired {_share(refined)}, and exported them to {report.exported.folder}.", "bold")
+    say(f"Look further with: hoirefine status -w {shlex.quote(str(report.workspace))}")
+
+
+def _verdicts(report: "FilterSummary") -> None:
+    faults(report.faults, report.causes)
+    before_and_after(f"Mean of {count(len(report.kept), 'passing clip')}", report.before, report.after)
+
+
+def _share(report: "Summary") -> str:
+    return f"{report.done} of {count(report.clips, 'clip')}"
+
+
+def _close(report: "Summary", outcome: str) -> None:
+    if report.pending:
+        say(f"Not refined yet: {some([bare(clip) for clip in report.pending])}. Run `hoirefine refine`.")
+    say(f"{report.artifact}: {outcome}.", "bold")

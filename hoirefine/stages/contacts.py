@@ -1,0 +1,66 @@
+"""Infer which parts should touch which object, as the artifact `contacts`."""
+
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.selection import Clips, carried_over, select
+from hoirefine.stages.settings import Config, as_json, last_used, read_settings
+from hoirefine.stages.summary import Summary, tally
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Artifact, Entry
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.contacts import REVISION, infer_zones
+
+SECONDS_PER_FRAME = 0.001
+
+
+def contacts(
+    *,
+    workspace: Path | str | None = None,
+    from_: str | None = None,
+    clips: Clips = None,
+    config: Config = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Summary:
+    """Label each frame, body part and object as promote, neutral or penalize. Other clips' zones carry over."""
+    settings = read_settings(config).contacts or ContactConfig()
+    batch = Batch(Workspace(workspace), jobs, progress=progress)
+    raw = batch.workspace.artifact(from_ or "raw", ["raw"])
+    chosen = select(raw.entries.values(), clips)
+    artifact, computed = _infer(batch, raw, chosen, settings)
+    entries = [artifact.entries[entry.id] for entry in chosen]
+    return msgspec.convert(tally(artifact.name, entries, (e for e in entries if e.zones), computed), Summary)
+
+
+def update_contacts(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactConfig | None) -> Artifact:
+    """Without `settings`, only clips that lack zones are done, with the last settings, so no repair is outdated."""
+    workspace = batch.workspace
+    if settings is None:
+        settings = last_used(workspace, "contacts", ContactConfig)
+        earlier = carried_over(workspace, "contacts", raw.entries).values()
+        finished = {entry.id for entry in earlier if entry.zones and workspace.files.has(entry.zones)}
+        chosen = [entry for entry in chosen if entry.id not in finished]
+    return _infer(batch, raw, chosen, settings)[0]
+
+
+def _infer(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactConfig) -> tuple[Artifact, int]:
+    workspace, plain = batch.workspace, as_json(settings)
+
+    def task(entry: Entry) -> Task[Entry]:
+        key = result_key("contacts", REVISION, entry.capture, plain)
+        return Task(key, partial(_add_zones, workspace, entry, settings), entry.frames * SECONDS_PER_FRAME)
+
+    inferred, computed = batch.update("Contacts", [entry for entry in chosen if entry.capture], task)
+    with workspace.lock():
+        entries = raw.entries | carried_over(workspace, "contacts", raw.entries) | inferred
+        return workspace.publish("contacts", entries.values(), [raw], plain), computed
+
+
+def _add_zones(workspace: Workspace, entry: Entry, settings: ContactConfig) -> Entry:
+    return replace(entry, zones=workspace.files.put(infer_zones(workspace.capture(entry), settings)))

@@ -1,0 +1,105 @@
+"""Keep or reject each refined clip from its stored measures, as the artifact `filtered`."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from hoirefine.judging.choice import best
+from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.contacts import update_contacts
+from hoirefine.stages.selection import Clips, can_be_judged, carried_over, select
+from hoirefine.stages.settings import Config, Settings, as_json, last_used, read_settings
+from hoirefine.stages.summary import FilterSummary, tally_verdicts
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Artifact, Entry, Fault, Stretch
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.iet import Rule
+from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.verdict import REVISION, verdict
+
+SECONDS_PER_FRAME = 0.0002
+NOT_REFINED = Fault(
+    "not refined", "It was skipped for a fault that these thresholds allow. Run `hoirefine refine`.", None, "incomplete"
+)
+
+
+def filter(
+    *,
+    workspace: Path | str | None = None,
+    from_: str | None = None,
+    clips: Clips = None,
+    config: Config = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> FilterSummary:
+    """Judge each clip by its best rollout. Nothing is simulated, and clips that are not refined stay pending."""
+    settings = read_settings(config)
+    batch = Batch(Workspace(workspace), jobs, progress=progress)
+    parents, inputs = _inputs(batch, from_, settings)
+    chosen = select(inputs.values(), clips)
+    artifact, computed = _filter(batch, parents, inputs, chosen, settings.filter or Limits())
+    entries = [artifact.entries[entry.id] for entry in chosen]
+    return msgspec.convert(tally_verdicts(artifact.name, entries, computed), FilterSummary)
+
+
+def update_filter(batch: Batch, settings: Settings) -> Artifact:
+    """Unless thresholds are given, verdicts that still hold stay, and the rest are given with the last thresholds."""
+    parents, inputs = _inputs(batch, None, settings)
+    earlier = {} if settings.filter else carried_over(batch.workspace, "filtered", inputs)
+    settled = {name for name, entry in earlier.items() if not entry.fault or entry.fault.rule}
+    chosen = [entry for entry in inputs.values() if entry.id not in settled]
+    return _filter(batch, parents, inputs, chosen, limits_in_force(batch.workspace, settings))[0]
+
+
+def limits_in_force(workspace: Workspace, settings: Settings) -> Limits:
+    return settings.filter or last_used(workspace, "filtered", Limits)
+
+
+def judge_clips(batch: Batch, entries: Iterable[Entry], limits: Limits) -> tuple[dict[str, Entry], int]:
+    """Each entry with its verdict and its best attempt first. One with no attempt is judged by its capture alone."""
+    plain = as_json(limits)
+
+    def task(entry: Entry) -> Task[Entry]:
+        work = partial(_judge, batch.workspace, entry, limits)
+        return Task(result_key("filter", REVISION, entry, plain), work, entry.frames * SECONDS_PER_FRAME)
+
+    return batch.update("Judging", [replace(entry, fault=None) for entry in entries], task)
+
+
+def _inputs(batch: Batch, from_: str | None, settings: Settings) -> tuple[list[Artifact], dict[str, Entry]]:
+    workspace = batch.workspace
+    if from_:
+        refined = workspace.artifact(from_, ["refined"])
+        return [refined], refined.entries
+    raw = workspace.artifact("raw")
+    contacts = update_contacts(batch, raw, list(raw.entries.values()), settings.contacts)
+    parents = [parent for parent in (contacts, workspace.latest("refined")) if parent]
+    return parents, contacts.entries | carried_over(workspace, "refined", contacts.entries)
+
+
+def _filter(
+    batch: Batch, parents: list[Artifact], inputs: dict[str, Entry], chosen: list[Entry], limits: Limits
+) -> tuple[Artifact, int]:
+    judged, computed = judge_clips(batch, (entry for entry in chosen if can_be_judged(entry)), limits)
+    judged |= {name: replace(e, fault=NOT_REFINED) for name, e in judged.items() if not e.attempts and not e.fault}
+    with batch.workspace.lock():
+        entries = inputs | carried_over(batch.workspace, "filtered", inputs) | judged
+        return batch.workspace.publish("filtered", entries.values(), parents, as_json(limits)), computed
+
+
+def _judge(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:
+    capture, zones = workspace.capture(entry), workspace.zones(entry)
+    attempts = dict(zip(workspace.rollouts(entry), entry.attempts, strict=True))
+    rollout = best(attempts, limits) if len(attempts) > 1 else next(iter(attempts), None)
+    result = verdict(capture, zones, rollout, limits)
+    if rollout:
+        entry = replace(entry, attempts=(attempts.pop(rollout), *attempts.values()))
+    elif result.rule != Rule.CAPTURE:
+        return entry
+    first, last = map(int, result.frames)
+    if result.kept:
+        return replace(entry, kept=(Stretch(entry.attempts[0].rollout, (first, last)),))
+    return replace(entry, fault=Fault(result.cause, result.message, (first, last), result.rule))

@@ -1,0 +1,96 @@
+"""Plan the clips that have no stored plan for these settings."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from hoirefine.motion.arrays import FPS
+from hoirefine.motion.body import human
+from hoirefine.motion.parts import ConvexParts
+from hoirefine.physics import convex
+from hoirefine.repair import repair
+from hoirefine.repair.config import RepairConfig
+from hoirefine.stages.batch import Batch, Task, settle
+from hoirefine.stages.convex import StoredParts, convex_tasks
+from hoirefine.stages.filter import judge_clips
+from hoirefine.stages.settings import as_json
+from hoirefine.stages.wording import count, duration
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Attempt, Entry, Fault
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking import summary
+from hoirefine.tracking.limits import Limits
+
+# First guesses for one core. The time left is measured as clips finish.
+SECONDS_PER_MOTION_SECOND = {"fast": 2.0, "default": 4.0, "thorough": 10.0}
+BYTES_PER_FRAME = 7000
+
+
+@dataclass(frozen=True)
+class Plans:
+    """Each entry has one attempt or a fault. The other fields are about the work of this run."""
+
+    entries: dict[str, Entry]
+    computed: int
+    motion_seconds: float
+    convex_seconds: float
+    planning_seconds: float
+
+
+def plan_clips(batch: Batch, entries: Sequence[Entry], config: RepairConfig, limits: Limits, seed: int) -> Plans:
+    """Clips whose capture alone fails `limits` are not planned. The longest go first, so that cores end together."""
+    workspace, rate = batch.workspace, SECONDS_PER_MOTION_SECOND[config.effort] / FPS
+    method = repair.REVISION, convex.REVISION, as_json(config), seed
+    keys = {entry.id: result_key("plan", method, entry.capture, entry.zones) for entry in entries}
+    outcomes = {name: entry for name, key in keys.items() if (entry := workspace.index.get(key, Entry))}
+    outcomes |= (screened := judge_clips(batch, (entry for entry in entries if entry.id not in outcomes), limits)[0])
+    todo = sorted((entry for entry in screened.values() if not entry.fault), key=lambda entry: -entry.frames)
+    frames = sum(entry.frames for entry in todo)
+
+    meshes = convex_tasks(workspace.files, todo)
+    parts: dict[str, StoredParts | Fault] = {**batch.stored(meshes, StoredParts)}
+    meshes = {mesh: task for mesh, task in meshes.items() if mesh not in parts}
+    _announce(batch, len(todo), frames, frames * rate, [task.seconds for task in meshes.values()])
+    start = time.monotonic()
+    parts |= batch.run("Convex parts", meshes, isolated=True)
+    decomposed = time.monotonic()
+
+    tasks = {}
+    for entry, threads in zip(todo, share_cores(batch.cores, len(todo)), strict=True):
+        own = [parts[mesh] for mesh in entry.meshes]
+        if fault := next((part for part in own if isinstance(part, Fault)), None):
+            outcomes[entry.id] = replace(entry, fault=replace(fault, message=f"No convex parts: {fault.message}"))
+            continue
+        files = [part.file for part in own if isinstance(part, StoredParts)]
+        work = partial(_plan, workspace, entry, files, config, seed, threads)
+        tasks[entry.id] = Task(keys[entry.id], work, entry.frames * rate)
+    outcomes |= {name: settle(outcomes[name], end) for name, end in batch.run("Planning", tasks, isolated=True).items()}
+    return Plans(outcomes, len(tasks), frames / FPS, decomposed - start, time.monotonic() - decomposed)
+
+
+def share_cores(cores: int, clips: int) -> list[int]:
+    """The threads of each clip, longest first: one each, and any spare cores in turn."""
+    return [max(1, cores // clips + (rank < cores % clips)) for rank in range(clips)]
+
+
+def _announce(batch: Batch, clips: int, frames: int, planning: float, decompositions: list[float]) -> None:
+    if not clips:
+        return
+    seconds = planning / batch.cores + sum(decompositions) / max(1, min(batch.cores, len(decompositions)))
+    batch.reporter.say(
+        f"Refining {count(clips, 'clip')} ({duration(frames / FPS)} of motion) on {count(batch.cores, 'core')}: "
+        f"expect about {duration(seconds)} and {frames * BYTES_PER_FRAME / 1e6:,.0f} MB. "
+        "If it is stopped, the same command resumes."
+    )
+
+
+def _plan(workspace: Workspace, entry: Entry, parts: list[str], config: RepairConfig, seed: int, threads: int) -> Entry:
+    files, capture, zones = workspace.files, workspace.capture(entry), workspace.zones(entry)
+    hulls = [files.get(file, ConvexParts) for file in parts]
+    reference, rollout = repair.repair(capture, zones, hulls, human(), config, seed, threads)
+    before, after = summary.before(capture, zones), summary.after(capture, rollout, human())
+    attempt = Attempt(files.put(rollout), files.put(reference), as_json(config), seed, asdict(after))
+    return replace(entry, figures=asdict(before), attempts=(attempt,))

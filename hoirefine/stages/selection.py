@@ -1,0 +1,84 @@
+"""Which clips a command works on, and which earlier results still hold."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+
+from hoirefine.errors import ConfigError
+from hoirefine.store.manifest import Entry
+from hoirefine.store.workspace import Workspace
+
+Clips = Sequence[str] | str | None
+
+
+def select(entries: Iterable[Entry], clips: Clips) -> list[Entry]:
+    """The entries whose name or `source/name` matches a glob; all of them without globs."""
+    entries, globs = list(entries), [clips] if isinstance(clips, str) else clips
+    for glob in globs or ():
+        if not any(entry.matches([glob]) for entry in entries):
+            examples = ", ".join(entry.name for entry in entries[:3])
+            raise ConfigError(f"No clip matches {glob!r}. Clips have names such as {examples}.")
+    return [entry for entry in entries if not globs or entry.matches(globs)]
+
+
+def named(entries: Mapping[str, Entry], clip: str) -> Entry:
+    """By `source/name`, or by bare name where that is unique."""
+    found = [entry for entry in entries.values() if clip in (entry.id, entry.name)]
+    if len(found) > 1:
+        raise ConfigError(f"{clip!r} may be {' or '.join(entry.id for entry in found)}. Name the source too.")
+    if not found:
+        near = get_close_matches(clip, [entry.name for entry in entries.values()], cutoff=0.3)
+        raise ConfigError(f"There is no clip {clip!r}." + (f" Nearest: {', '.join(near)}." if near else ""))
+    return found[0]
+
+
+def spread(entries: Sequence[Entry], sample: int | None) -> list[Entry]:
+    """At most `sample` readable clips, taken evenly across objects and subjects."""
+    if sample is None:
+        return list(entries)
+    if sample < 1:
+        raise ConfigError(f"sample must be at least 1, got {sample}.")
+    readable = sorted((entry for entry in entries if entry.capture), key=lambda e: (e.objects, e.subject, e.id))
+    taken = min(sample, len(readable))
+    return [readable[(2 * step + 1) * len(readable) // (2 * taken)] for step in range(taken)]
+
+
+def carried_over(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -> dict[str, Entry]:
+    """For each clip, the newest outcome in artifacts of a kind that was made from this very input."""
+    wanted = {name: _input(kind, entry) for name, entry in inputs.items() if _is_ready(kind, entry)}
+    found: dict[str, Entry] = {}
+    history = workspace.history(kind)
+    while wanted and (artifact := next(history, None)):
+        for name in list(wanted):
+            entry = artifact.entries.get(name)
+            if entry and _has_outcome(kind, entry) and _input(kind, entry) == wanted[name]:
+                found[name] = entry
+                del wanted[name]
+    return found
+
+
+def current(workspace: Workspace) -> dict[str, Entry]:
+    """Every ingested clip, as far as it has come. Results made from an input that has since changed are left out."""
+    raw = workspace.latest("raw")
+    entries = dict(raw.entries) if raw else {}
+    for kind in ("contacts", "refined", "filtered"):
+        entries |= carried_over(workspace, kind, entries)
+    return entries
+
+
+def can_be_judged(entry: Entry) -> bool:
+    """It has a rollout, or `refine` skipped it by a rule on its capture."""
+    return bool(entry.attempts or (entry.fault and entry.fault.rule))
+
+
+def _is_ready(kind: str, entry: Entry) -> bool:
+    return can_be_judged(entry) if kind == "filtered" else bool(entry.zones if kind == "refined" else entry.capture)
+
+
+def _has_outcome(kind: str, entry: Entry) -> bool:
+    return bool(entry.fault or {"contacts": entry.zones, "refined": entry.attempts, "filtered": entry.kept}[kind])
+
+
+def _input(kind: str, entry: Entry) -> object:
+    if kind == "filtered":
+        return entry.capture, entry.zones, {attempt.rollout for attempt in entry.attempts}
+    return (entry.capture, entry.zones) if kind == "refined" else entry.capture

@@ -1,0 +1,85 @@
+"""The settings of each step, from a TOML file with the tables `[contacts]`, `[refine]` and `[filter]`."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+
+from hoirefine.errors import ConfigError
+from hoirefine.repair.config import RepairConfig
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.limits import Limits
+
+Step = TypeVar("Step")
+TABLES: dict[str, type] = {"contacts": ContactConfig, "refine": RepairConfig, "filter": Limits}
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """A step that is None has its defaults when it is asked for, and its last settings when it runs for another."""
+
+    contacts: ContactConfig | None = None
+    refine: RepairConfig | None = None
+    filter: Limits | None = None
+
+
+Config = Settings | Mapping[str, Any] | Path | str | None
+
+
+def read_settings(config: Config) -> Settings:
+    if config is None or isinstance(config, Settings):
+        return config or Settings()
+    where, tables = ("config", config) if isinstance(config, Mapping) else (str(config), _read_toml(Path(config)))
+    steps = {}
+    for name, table in tables.items():
+        if name not in TABLES or not isinstance(table, Mapping):
+            homes = [f"[{step}]" for step, cls in TABLES.items() if name in {field.name for field in fields(cls)}]
+            cure = f"Put it under {homes[0]}." if homes else f"The tables are {', '.join(f'[{t}]' for t in TABLES)}."
+            raise ConfigError(f"{where}: {name!r} is not a table of settings. {cure}")
+        steps[name] = _build(TABLES[name], table, f"{where}, [{name}]")
+    return Settings(**steps)
+
+
+def last_used(workspace: Workspace, kind: str, cls: type[Step]) -> Step:
+    """The settings of the latest artifact of a kind, or the defaults if there is none."""
+    names = workspace.names(kind)
+    return msgspec.convert(workspace.header(names[-1]).settings if names else {}, cls)
+
+
+def as_json(step: Any) -> dict[str, Any]:
+    """Settings in one form for keys and manifests: every field is there, and 1 is 1.0 where a float is meant."""
+    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(asdict(msgspec.convert(asdict(step), type(step)))))
+    return plain
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise ConfigError(f"{path} is not TOML in UTF-8: {error}") from error
+
+
+def _build(cls: type, table: Mapping[str, Any], where: str) -> Any:
+    _check_names(cls, table, where)
+    try:
+        return msgspec.convert(table, cls)
+    except (msgspec.ValidationError, ConfigError) as error:
+        raise ConfigError(f"{where}: {str(error).replace('$.', '')}") from error
+
+
+def _check_names(cls: type, table: Mapping[str, Any], where: str) -> None:
+    """A misspelt setting would otherwise be passed over, and its default used."""
+    kinds = get_type_hints(cls)
+    for name, value in table.items():
+        if name not in kinds:
+            raise ConfigError(f"{where} has no setting {name!r}. Its settings: {', '.join(kinds)}.")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ConfigError(f"{where}: {name} is {value}. To lift a limit, give it a large number.")
+        if is_dataclass(kinds[name]) and isinstance(value, Mapping):
+            _check_names(kinds[name], value, f"{where}, {name}")

@@ -1,0 +1,103 @@
+"""All that is known about one clip."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from hoirefine.motion.clip import Zones
+from hoirefine.motion.rollout import Rollout
+from hoirefine.stages.selection import current, named
+from hoirefine.stages.settings import last_used
+from hoirefine.stages.status import waits_for
+from hoirefine.store.manifest import Attempt, Fault
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.required import GROUPS, required_contacts
+from hoirefine.tracking.rules import first_failure
+from hoirefine.tracking.stretches import stretches
+
+
+class ObjectFacts(Struct, frozen=True):
+    """`contacts` has the first and last frames of each stretch in which a group of parts has to touch the object."""
+
+    name: str
+    mass: float
+    mass_assumed: bool
+    contacts: dict[str, list[tuple[int, int]]]
+
+
+class RolloutFacts(Struct, frozen=True):
+    """`rule` and `frame` are what ends the rollout under the filter's last thresholds; None if it passes."""
+
+    maker: str
+    body: str
+    seed: int
+    frames: tuple[int, int]
+    rule: str | None
+    frame: int | None
+    figures: dict[str, float]
+    file: Path
+
+
+class ClipFacts(Struct, frozen=True):
+    """The clip is `kept`, has a `fault`, or is `pending` for a command. `figures` are the capture's."""
+
+    clip: str
+    subject: str
+    frames: int
+    notes: tuple[str, ...]
+    kept: bool
+    fault: Fault | None
+    pending: str | None
+    objects: list[ObjectFacts]
+    figures: dict[str, float]
+    rollouts: list[RolloutFacts]
+    file: Path | None
+
+
+def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = None) -> ClipFacts:
+    """One clip as far as it has come, or as it is in the artifact `from_`."""
+    opened = Workspace(workspace)
+    entry = named(opened.artifact(from_).entries if from_ else current(opened), clip)
+    objects, rollouts = [], []
+    if entry.capture:
+        stored, limits = opened.read(entry), last_used(opened, "filtered", Limits)
+        objects = [
+            ObjectFacts(moving.name, moving.mass, moving.mass_assumed, _contacts(stored.zones, index))
+            for index, moving in enumerate(stored.capture.objects)
+        ]
+        rollouts = [_facts(opened, *pair, limits) for pair in zip(entry.attempts, stored.rollouts, strict=True)]
+    return ClipFacts(
+        clip=entry.id,
+        subject=entry.subject,
+        frames=entry.frames,
+        notes=entry.notes,
+        kept=bool(entry.kept),
+        fault=entry.fault,
+        pending=waits_for(entry),
+        objects=objects,
+        figures=entry.figures,
+        rollouts=rollouts,
+        file=opened.files.path(entry.capture) if entry.capture else None,
+    )
+
+
+def _contacts(zones: Zones | None, index: int) -> dict[str, list[tuple[int, int]]]:
+    if zones is None:
+        return {}
+    required = zip(GROUPS, required_contacts(zones)[..., index].T, strict=True)
+    return {group: [(run[0], run[-1]) for run in stretches(flags)] for group, flags in required}
+
+
+def _facts(workspace: Workspace, attempt: Attempt, rollout: Rollout, limits: Limits) -> RolloutFacts:
+    failure = first_failure(rollout, limits)
+    return RolloutFacts(
+        maker=rollout.trajectory.maker,
+        body=rollout.trajectory.body,
+        seed=attempt.seed,
+        frames=(rollout.frames[0], rollout.frames[-1]),
+        rule=str(failure.rule) if failure else None,
+        frame=failure.frame if failure else None,
+        figures=attempt.figures,
+        file=workspace.files.path(attempt.rollout),
+    )

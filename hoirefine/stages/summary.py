@@ -1,0 +1,95 @@
+"""What a command returns, and prints with `--json`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean
+
+from msgspec import Struct
+
+from hoirefine.store.manifest import Entry, Fault
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """`clips` counts those that were asked for: each is `done`, `pending` or has one of the `faults`.
+
+    `computed` counts the clips that this run worked on; the others' results were already stored.
+    """
+
+    artifact: str
+    clips: int
+    done: int
+    computed: int
+    pending: list[str]
+    faults: dict[str, Fault]
+    causes: dict[str, int]
+
+
+class IngestSummary(Summary, frozen=True, kw_only=True):
+    """`replaced` clips were in the workspace with other content. `notes` counts the clips that each applies to."""
+
+    motion_seconds: float
+    replaced: list[str]
+    assumed_masses: dict[str, float]
+    notes: dict[str, int]
+
+
+class FilterSummary(Summary, frozen=True, kw_only=True):
+    """`before` and `after` are the means of the kept clips' figures, as captured and as repaired."""
+
+    kept: list[str]
+    before: dict[str, float]
+    after: dict[str, float]
+
+
+class RefineSummary(FilterSummary, frozen=True, kw_only=True):
+    """`kept` is what `filter` would keep; `judged` counts those and the clips that it would reject by a rule.
+
+    Times are this run's wall clock, and `motion_seconds` is what it planned in that time.
+    """
+
+    judged: int
+    motion_seconds: float
+    convex_seconds: float
+    planning_seconds: float
+
+
+class ExportSummary(Summary, frozen=True, kw_only=True):
+    """`exported` gives each clip's folder in `folder`. `removed` clips were there, and are now rejected."""
+
+    folder: str
+    exported: dict[str, str]
+    removed: list[str]
+
+
+def tally(artifact: str, entries: Iterable[Entry], done: Iterable[Entry], computed: int) -> dict[str, object]:
+    """The fields of a `Summary`."""
+    entries, finished = sorted(entries, key=lambda entry: entry.id), {entry.id for entry in done}
+    faults = {entry.id: entry.fault for entry in entries if entry.fault}
+    return {
+        "artifact": artifact,
+        "clips": len(entries),
+        "done": len(finished),
+        "computed": computed,
+        "pending": [entry.id for entry in entries if not entry.fault and entry.id not in finished],
+        "faults": faults,
+        "causes": causes(faults.values()),
+    }
+
+
+def tally_verdicts(artifact: str, entries: list[Entry], computed: int) -> dict[str, object]:
+    """The fields of a `FilterSummary`."""
+    kept = [entry for entry in entries if entry.kept]
+    return tally(artifact, entries, kept, computed) | {
+        "kept": sorted(entry.id for entry in kept),
+        "before": _means([entry.figures for entry in kept]),
+        "after": _means([entry.attempts[0].figures for entry in kept]),
+    }
+
+
+def causes(faults: Iterable[Fault]) -> dict[str, int]:
+    return dict(Counter(fault.cause for fault in faults).most_common())
+
+
+def _means(rows: list[dict[str, float]]) -> dict[str, float]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: fmean(row[name] for row in rows if name in row) for name in names}
