@@ -35,6 +35,9 @@ def read_masses(path: Path) -> dict[str, float]:
             raise ConfigError(f"{where}: {name!r} does not use the header's separator. {EXAMPLE}")
         if not text or cells == header:
             continue
+        if not masses and text.strip("()[]") in KILOGRAMS:  # a row of units below the header
+            unit = text.strip("()[]")
+            continue
         if not name:
             raise ConfigError(f"{where} has a mass but no object.")
         mass = _kilograms(text, unit, where)

@@ -2,10 +2,11 @@
 
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -55,6 +56,15 @@ class Body:
         """The joints of the captured human that these links follow."""
         return human().indices(*(self.follows.get(name, name) for name in names))
 
+    def limb(self, name: str) -> "Body":
+        """A link and all that hangs from it, as a free body of its own."""
+        root = next(link for link in ElementTree.fromstring(self.mjcf).iter("body") if link.get("name") == name)
+        for joint in root.findall("joint"):
+            root.remove(joint)
+        ElementTree.SubElement(root, "freejoint")
+        mjcf = f"<mujoco><worldbody>{ElementTree.tostring(root, encoding='unicode')}</worldbody></mujoco>"
+        return replace(self, name=name, mjcf=mjcf, **_tree(mjcf), key_links=(), feet=(), hands=(), kept_apart=())
+
     def drive(self, joint: str) -> Drive | None:
         matches = (d for d in self.drives if any(fnmatchcase(joint, pattern) for pattern in d.joints))
         return next(matches, None)
@@ -66,19 +76,26 @@ def _walk(parent: ElementTree.Element) -> Iterator[tuple[ElementTree.Element, El
         yield from _walk(link)
 
 
-def parse_body(name: str, mjcf: str, roles_toml: str) -> Body:
-    roles = tomllib.loads(roles_toml)
+def _tree(mjcf: str) -> dict[str, Any]:
     tree = [pair for world in ElementTree.fromstring(mjcf).iter("worldbody") for pair in _walk(world)]
     links = tuple(link.attrib["name"] for link, _ in tree)
+    return {
+        "links": links,
+        "parents": np.array([links.index(up.attrib["name"]) if up.tag == "body" else -1 for _, up in tree]),
+        "offsets": np.array([link.get("pos", "0 0 0").split() for link, _ in tree], float),
+    }
+
+
+def parse_body(name: str, mjcf: str, roles_toml: str) -> Body:
+    roles, tree = tomllib.loads(roles_toml), _tree(mjcf)
+    links = tree["links"]
     named = [*roles["key_links"], *roles["feet"], *roles["hands"], *roles.get("follows", {})]
     if unknown := sorted(set(named) - set(links)):
         raise ConfigError(f"Body {name!r} has no link {', '.join(unknown)}. Its links: {', '.join(links)}.")
     return Body(
         name=name,
         mjcf=mjcf,
-        links=links,
-        parents=np.array([links.index(up.attrib["name"]) if up.tag == "body" else -1 for _, up in tree]),
-        offsets=np.array([link.get("pos", "0 0 0").split() for link, _ in tree], float),
+        **tree,
         follows=roles.get("follows", {}),
         key_links=tuple(roles["key_links"]),
         feet=tuple(roles["feet"]),

@@ -25,7 +25,7 @@ _FRAME = f"""
   </option>
   <default>
     <geom solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" friction="{OBJECT_FRICTION}"/>
-    <pair solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" condim="1" margin="{SKIN}"/>
+    <pair solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" friction="0.3 0.3" margin="{SKIN}"/>
     <default class="link">
       <geom contype="1" conaffinity="0" friction="{BODY_FRICTION}" margin="{SKIN}" rgba="0.8 0.7 0.6 1"/>
     </default>

@@ -5,9 +5,10 @@ from difflib import get_close_matches
 
 from hoirefine.errors import ConfigError
 from hoirefine.store.manifest import Entry
-from hoirefine.store.workspace import Workspace
+from hoirefine.store.workspace import COMMANDS, Workspace
 
 Clips = Sequence[str] | str | None
+PARENTS = {"contacts": ("raw",), "refined": ("contacts",), "filtered": ("contacts", "refined")}
 
 
 def select(entries: Iterable[Entry], clips: Clips) -> list[Entry]:
@@ -44,6 +45,8 @@ def spread(entries: Sequence[Entry], sample: int | None) -> list[Entry]:
 
 def carried_over(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -> dict[str, Entry]:
     """For each clip, the newest outcome in artifacts of a kind that was made from this very input."""
+    if not workspace.names(kind):
+        return {}
     wanted = {name: _input(kind, entry) for name, entry in inputs.items() if _is_ready(kind, entry)}
     found: dict[str, Entry] = {}
     history = workspace.history(kind)
@@ -58,9 +61,18 @@ def carried_over(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -
 
 def current(workspace: Workspace) -> dict[str, Entry]:
     """Every ingested clip, as far as it has come. Results made from an input that has since changed are left out."""
-    raw = workspace.latest("raw")
-    entries = dict(raw.entries) if raw else {}
-    for kind in ("contacts", "refined", "filtered"):
+    kinds, latest = list(COMMANDS), {name.partition("@")[0]: name for name in workspace.names()}
+    if "raw" not in latest:
+        return {}
+    # An artifact made from the latest of each earlier kind already says all that they say.
+    start = 0
+    for kind in kinds[1:]:
+        needed = {latest.get(parent) for parent in PARENTS[kind]}
+        if kind not in latest or set(workspace.header(latest[kind]).parents) != needed:
+            break
+        start += 1
+    entries = dict(workspace.artifact(latest[kinds[start]]).entries)
+    for kind in kinds[start + 1 :]:
         entries |= carried_over(workspace, kind, entries)
     return entries
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from hoirefine.errors import WorkspaceError
 
 
-def checksum(content: bytes) -> str:
+def checksum(content: bytes | memoryview) -> str:
     return hashlib.sha256(content).hexdigest()
 
 

@@ -23,14 +23,14 @@ class Fault(Struct, frozen=True, omit_defaults=True):
     rule: str | None = None
 
 
-class Stretch(Struct, frozen=True):
+class Stretch(Struct, frozen=True, gc=False):
     """The first and the last frame of a clip that the filter keeps, and the rollout that plays them."""
 
     rollout: str
     frames: tuple[int, int]
 
 
-class Attempt(Struct, frozen=True):
+class Attempt(Struct, frozen=True, gc=False):
     """A stored rollout, with the reference that it followed, how it was made, and its headline figures."""
 
     rollout: str
@@ -40,7 +40,7 @@ class Attempt(Struct, frozen=True):
     figures: dict[str, float]
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """One clip in an artifact. Files are named by their SHA-256 checksums; the best of `attempts` is first."""
 
     source: str
@@ -126,13 +126,14 @@ def read_header(path: Path) -> Header:
 
 def read_manifest(path: Path) -> Artifact:
     header, content = read_header(path), path.read_bytes()
+    view = memoryview(content)
     start, end = content.find(b"\n") + 1, content.rfind(b"\n", 0, -1) + 1
     try:
         seal = msgspec.json.decode(content[end:], type=Seal)
-        entries = msgspec.json.Decoder(Entry).decode_lines(content[start:end])
+        entries = msgspec.json.Decoder(Entry).decode_lines(view[start:end])
     except ValueError as error:
         raise _damaged(path) from error
-    if seal.sha256 != checksum(content[:end]):
+    if seal.sha256 != checksum(view[:end]):
         raise _damaged(path)
     return Artifact(header, {entry.id: entry for entry in entries}, seal.sha256)
 

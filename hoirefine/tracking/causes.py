@@ -14,6 +14,8 @@ from hoirefine.motion.clip import Zones
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.dynamics import centre_track, turn_track
 from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.metrics import in_world
+from hoirefine.tracking.proximity import clearance
 from hoirefine.tracking.required import ANY_PART, GROUPS, least_in_group, required_contacts
 from hoirefine.tracking.stretches import without_blips
 from hoirefine.tracking.wrists import flipped_frames
@@ -74,15 +76,22 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
     gaps = np.where(needed, least_in_group(zones.distances, human())[..., index], 0).max(1)
     yield from _found(
         Cause.NOTHING_COULD_HOLD,
-        without_blips(gaps > limits.reach, limits.unheld_frames),
+        without_blips(gaps > limits.reach, limits.fault_frames),
         f"The {item.name} has to be held or pushed, but is up to {gaps.max():.2f} m out of reach",
         "Check that its track lines up with the person's, and that no support is missing.",
     )
     yield from _found(
         Cause.SUPPORT_THROUGH_PENETRATION,
-        without_blips(distances.min(1) < -limits.captured_depth, limits.unheld_frames),
+        without_blips(distances.min(1) < -limits.captured_depth, limits.fault_frames),
         f"The captured person is up to {-distances.min():.2f} m inside the {item.name}",
         "Check its mesh, scale and track.",
+    )
+    lowest = clearance(in_world(surface(item.mesh).outline, (item.positions, item.rotations)), capture.supports).min(1)
+    yield from _found(
+        Cause.SUPPORT_THROUGH_PENETRATION,
+        without_blips(lowest < -limits.captured_depth, limits.fault_frames),
+        f"The captured {item.name} is up to {-lowest.min():.2f} m inside the floor or a support",
+        "Check its track and the height of the floor.",
     )
 
 

@@ -19,6 +19,8 @@ from hoirefine.tracking.stretches import without_blips
 SIGMAS = 3
 # A track that jitters also wanders, unseen by any short window: by up to this many jitters, and as many a second.
 WANDER = 12
+# The true centre of mass may be this share of the object's radius from the shell's, which then whirls around it.
+CENTRE_DOUBT = 0.2
 FOOTPRINT_HEIGHT = 0.03
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(12) * np.pi / 6])
 # Energy is compared with its peak from 0.3 to 0.1 s ago, so that the dip in a smoothed bounce is not a push.
@@ -47,10 +49,10 @@ def turn_track(item: RigidObject) -> Array:
     return np.vstack([np.zeros(3), turn_between(item.rotations[:-1], item.rotations[1:]).cumsum(0)])
 
 
-def _falling(centre: Array, window: int, config: ContactConfig) -> Array:
+def _falling(centre: Array, window: int, tolerance: Array) -> Array:
     """Every frame of every window that a ballistic arc fits."""
     misfit = np.linalg.norm(derivative(centre, window, 2) + np.array([0, 0, GRAVITY]), axis=-1)
-    return np.asarray(binary_dilation(misfit < config.free_fall_tolerance, iterations=window // 2))
+    return np.asarray(binary_dilation(misfit < tolerance, iterations=window // 2))
 
 
 def _energy(item: RigidObject, height: Array, velocity: Array, spin: Array) -> Array:
@@ -101,5 +103,6 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     raised = _gain(energy) > config.energy_gain + SIGMAS * noise
     leaning = without_blips(still & (_overhang(arms, footprint) > config.overhang), SHORTEST_LEAN)
 
-    falling = _falling(centre, window, config)
+    whirl = CENTRE_DOUBT * radius * (spin**2).sum(1)
+    falling = _falling(centre, window, config.free_fall_tolerance + np.minimum(whirl, GRAVITY / 2))
     return ObjectMotion(noise, supported, falling, still, driven=~falling & (~supported | pushed | raised | leaning))

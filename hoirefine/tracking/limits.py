@@ -38,7 +38,7 @@ class Limits:
     # Faults of the capture.
     jump_distance: float = 0.15
     reach: float = 0.25
-    unheld_frames: int = 5
+    fault_frames: int = 5
     wrist_turn: float = 2.0
     captured_depth: float = 0.06
 

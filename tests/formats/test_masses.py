@@ -19,6 +19,7 @@ def read(tmp_path, text):
         'Object masses, March,\n,,\n"object", "mass_kg",\n\n box , "6,6",\n,,\nchair,2e0,\n',
         "note,weight,name\nheavy,6.6 kg,box\n,2000 g,chair\n",
         "object,mass_g\nbox,6600\nchair,2000\n",
+        "object,mass\n,(g)\nbox,6600\nchair,2000\n",
         "# weighed in March\nbox,6.6\nchair,2\n",
         "object,mass_kg\nbox,6.6\nlamp,\nobject,mass_kg\nchair,2\nbox,6.6\n",
     ],

@@ -1,0 +1,76 @@
+"""Poses of a scene over many frames, and Jacobians of anything fixed to its bodies."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.rotations import cross
+from hoirefine.physics.scene import Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """Frames come first, then MuJoCo's bodies or degrees of freedom.
+
+    `twists` (frames, nv, 6) is the motion of each degree of freedom: angular, then linear at the world's origin.
+    """
+
+    qpos: Array
+    positions: Array
+    rotations: Array
+    centres: Array
+    twists: Array
+
+
+def wrench(points: Array, directions: Array) -> Array:
+    """Unit pushes (..., 6). Dotted with a twist, each gives the speed of its point along its direction."""
+    return np.concatenate(np.broadcast_arrays(cross(points, directions), directions), axis=-1)
+
+
+class Kinematics:
+    """`moves[body, dof]` is 1 where that degree of freedom moves that body."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.model = model = scene.model
+        self.data = mujoco.MjData(model)
+        self.moves = np.zeros((model.nbody, model.nv))
+        for body in range(1, model.nbody):
+            self.moves[body] = self.moves[model.body_parentid[body]] + (model.dof_bodyid == body)
+        self.driven = model.actuator_trnid[:, 0]
+        self.driven_dofs = model.jnt_dofadr[self.driven] + model.actuator_gear[:, :3].argmax(1)
+        self.kp, self.kd = model.actuator_gainprm[:, 0], -model.actuator_biasprm[:, 2]
+
+    def about_origin(self, twists: Array, tree_centres: Array, bodies: Array) -> Array:
+        """MuJoCo gives twists about the centre of mass of each body's tree."""
+        shift = cross(tree_centres[:, self.model.body_rootid[bodies]], twists[..., :3])
+        return np.concatenate([twists[..., :3], twists[..., 3:] + shift], axis=-1)
+
+    def poses(self, qpos: Array) -> Poses:
+        data, frames = self.data, []
+        for row in qpos:
+            data.qpos[:] = row
+            mujoco.mj_kinematics(self.model, data)
+            mujoco.mj_comPos(self.model, data)
+            frames.append([field.copy() for field in (data.xpos, data.xquat, data.xipos, data.cdof, data.subtree_com)])
+        positions, rotations, centres, twists, trees = map(np.array, zip(*frames, strict=True))
+        return Poses(qpos, positions, rotations, centres, self.about_origin(twists, trees, self.model.dof_bodyid))
+
+    def difference(self, start: Array, end: Array) -> Array:
+        """The steps (frames, nv) that lead from the poses `start` to the poses `end`."""
+        steps = np.empty((len(start), self.model.nv))
+        for step, origin, goal in zip(steps, start, end, strict=True):
+            mujoco.mj_differentiatePos(self.model, step, 1.0, origin, goal)
+        return steps
+
+    def advance(self, qpos: Array, steps: Array) -> Array:
+        moved = qpos.copy()
+        for row, step in zip(moved, steps, strict=True):
+            mujoco.mj_integratePos(self.model, row, step, 1.0)
+        return moved
+
+    def joint_angles(self, qpos: Array) -> Array:
+        """What each actuator measures (frames, nu): an exponential map for ball joints."""
+        return self.difference(np.tile(self.model.qpos0, (len(qpos), 1)), qpos)[:, self.driven_dofs]

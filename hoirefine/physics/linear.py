@@ -1,0 +1,133 @@
+"""How the next frame and the contact forces answer small changes of state and control, in closed form.
+
+MuJoCo's contacts are springs and dampers along the edges of a friction pyramid. With the loaded edges held fixed, the
+acceleration solves a linear system, which is differentiated here. That costs about as much as three frames of
+simulation; finite differences cost over a hundred. Coriolis terms are left out, as they are small at human speeds.
+"""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from scipy.linalg import lapack
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.rotations import cross
+from hoirefine.physics.kinematics import Kinematics, wrench
+from hoirefine.physics.trace import Trace
+from hoirefine.tune import P
+
+F32 = np.float32
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Columns are a step in position (nv), a change of velocity (nv) and a change of control (nu)."""
+
+    next_state: Array  # (frames, 2 nv, columns)
+    forces: Array  # (frames, contacts, 4 edges, columns)
+
+
+class Lineariser:
+    def __init__(self, kinematics: Kinematics) -> None:
+        self.kinematics = kinematics
+        self.model = model = kinematics.model
+        self.mass_rows = np.repeat(np.arange(model.nv), model.M_rownnz)
+        above = kinematics.moves[model.dof_bodyid].T
+        self.above = np.where(above * above.T, 0.5, above)
+        self.slides = np.zeros(model.nv, bool)
+        for first in model.jnt_dofadr[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]:
+            self.slides[first : first + 3] = True
+        self.ball_axes = np.flatnonzero(model.jnt_type[kinematics.driven] == mujoco.mjtJoint.mjJNT_BALL).reshape(-1, 3)
+
+    def _load_stiffness(self, trace: Trace, moved: Array) -> Array:
+        """How the torques of weights and contact forces change with the pose. This is what makes a body topple."""
+        contacts, poses, model = trace.contacts, trace.poses, self.model
+        weights = np.broadcast_to(model.body_mass[:, None] * model.opt.gravity, poses.centres.shape)
+        pushes = (contacts.forces[..., None] * contacts.edges).sum(2)
+
+        def loads(points: Array, forces: Array) -> Array:
+            return np.concatenate([forces, (points[..., None] * forces[..., None, :]).reshape(*forces.shape[:2], 9)], -1)
+
+        total = self.kinematics.moves.T @ loads(poses.centres, weights) + moved.mT @ loads(contacts.points, pushes)
+        moments = total[..., 3:].reshape(*total.shape[:2], 3, 3)
+        angular, linear = poses.twists[..., :3], poses.twists[..., 3:]
+        turned = (moments @ angular[..., None])[..., 0] - np.trace(moments, axis1=2, axis2=3)[..., None] * angular
+        upper = (angular @ (cross(linear, total[..., :3]) + turned).mT) * self.above
+        return np.asarray(upper + upper.mT)
+
+    def _contact_jacobians(self, trace: Trace, moved: Array) -> tuple[Array, Array]:
+        """Relative velocity in each contact's frame (frames, contacts, 3, nv), and its change with the pose."""
+        contacts, twists = trace.contacts, trace.poses.twists
+        carrier = trace.velocities[:, self.model.dof_bodyid] * ~self.slides[:, None]
+        spin, drift = carrier[..., :3], carrier[..., 3:]
+        angular, linear = twists[..., :3], twists[..., 3:]
+        rates = np.concatenate([cross(spin, angular), cross(spin, linear) + cross(drift, angular), angular], -1)
+        touching = np.take_along_axis(trace.velocities, contacts.bodies.min(-1)[..., None], axis=1)
+        point_speed = touching[..., 3:] + cross(touching[..., :3], contacts.points)
+        pushes = wrench(contacts.points[:, :, None], contacts.axes)
+        changes = np.concatenate([pushes, cross(point_speed[:, :, None], contacts.axes)], -1)
+        frames, count = moved.shape[:2]
+        shape = frames, count, 3, self.model.nv
+        jacobian = (pushes.reshape(frames, -1, 6) @ twists.mT).reshape(shape) * moved[:, :, None]
+        return jacobian, (changes.reshape(frames, -1, 9) @ rates.mT).reshape(shape) * moved[:, :, None]
+
+    def _add_servos(self, trace: Trace, force: Array) -> None:
+        kinematics, nv = self.kinematics, self.model.nv
+        dofs, limits = kinematics.driven_dofs, self.model.actuator_forcerange[:, 1]
+        # A saturated servo keeps a little gain, or nothing could ever lead it out of saturation.
+        gain = np.where(np.abs(trace.torques) < limits, 1.0, P.sat)
+        kp = gain * kinematics.kp
+        force[:, dofs, dofs] -= kp
+        force[:, dofs, nv + dofs] -= gain * kinematics.kd
+        force[:, dofs, 2 * nv + np.arange(len(dofs))] = kp
+        turn = cross(np.eye(3), trace.angles[:, self.ball_axes, None].swapaxes(-1, -2))
+        block = dofs[self.ball_axes]
+        force[:, block[:, :, None], block[:, None]] -= kp[:, self.ball_axes, None] * (turn / 2 + turn @ turn / 12)
+
+    def __call__(self, trace: Trace, trust: Array) -> Linear:
+        """`trust` (frames, contacts, 4) scales the stiffness of each edge; 0 leaves it out."""
+        model, contacts, nv = self.model, trace.contacts, self.model.nv
+        frames, count = trust.shape[:2]
+        moves = self.kinematics.moves
+        moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
+        jacobian, change = self._contact_jacobians(trace, moved)
+        edges = contacts.edges @ contacts.axes.mT
+        weighted = edges * (trust * contacts.inertia[..., None])[..., None]
+        resisting = (weighted.mT @ edges @ jacobian).reshape(frames, -1, nv).mT
+
+        # Minus the contact's own acceleration, (frames, contacts, 3, 2 nv): its spring and its damper.
+        damping = contacts.damping[..., None, None]
+        spring = np.concatenate([damping * change, damping * jacobian], -1)
+        spring[:, :, 0, :nv] += contacts.stiffness[..., None] * jacobian[:, :, 0]
+        spring, jacobian = spring.reshape(frames, -1, 2 * nv), jacobian.reshape(frames, -1, nv)
+
+        force = np.zeros((frames, nv, 2 * nv + model.nu))
+        force[..., : 2 * nv] = -resisting @ spring
+        force[..., :nv] += self._load_stiffness(trace, moved)
+        self._add_servos(trace, force)
+        inertia = resisting @ jacobian
+        inertia[:, self.mass_rows, model.M_colind] += trace.inertia
+        for matrix in inertia:
+            factor = lapack.dtrtri(lapack.dpotrf(matrix.T, lower=False)[0], lower=False)[0]
+            matrix[:] = factor @ factor.T
+        acceleration = (inertia @ force).astype(F32)
+
+        yielding = jacobian.astype(F32) @ acceleration
+        yielding[..., : 2 * nv] += spring
+        forces = -weighted.astype(F32) @ yielding.reshape(frames, count, 3, -1)
+        return Linear(self._integrate(acceleration), forces)
+
+    def _integrate(self, acceleration: Array) -> Array:
+        nv, dt = self.model.nv, F32(self.model.opt.timestep)
+        start = np.eye(2 * nv, acceleration.shape[-1], dtype=F32)
+        state = np.repeat(start[None], len(acceleration), axis=0)
+        position, velocity = state[:, :nv], state[:, nv:]
+        for substep in range(self.kinematics.scene.substeps):
+            now = acceleration
+            if substep:
+                now = acceleration[..., : 2 * nv] @ state
+                now[..., 2 * nv :] += acceleration[..., 2 * nv :]
+            velocity += dt * now
+            position += dt * velocity
+        return state

@@ -1,0 +1,79 @@
+"""Put feet and resting objects on the floor."""
+
+import numpy as np
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import Body
+from hoirefine.motion.capture import RigidObject
+from hoirefine.motion.parts import ConvexParts
+from hoirefine.motion.rotations import from_rotvec, rotate
+from hoirefine.motion.shapes import spheres
+from hoirefine.physics.scene import SKIN
+from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth, smooth_track
+from hoirefine.tracking.stretches import bridged, stretches, without_blips
+from hoirefine.tune import P
+
+UP = np.array([0.0, 0.0, 1.0])
+STANCE_HEIGHT = 0.07
+STEEPEST_FLAT_FOOT = 0.7
+RESTING_HEIGHT = 0.025
+
+
+def sole_points(body: Body, foot: str) -> Array:
+    """The underside of a foot at rest, in its own frame."""
+    links, solid = body.subtree(foot), spheres(body)
+    origins = np.zeros_like(body.offsets)
+    for link in links[1:]:
+        origins[link] = origins[body.parents[link]] + body.offsets[link]
+    return np.asarray((origins[solid.links] + solid.centres - solid.radii[:, None] * UP)[np.isin(solid.links, links)])
+
+
+def lowest(track: Track, points: Array) -> Array:
+    """The height of the lowest of the points in each pose."""
+    return np.asarray(track.positions[..., 2] + (rotate(track.rotations * [1, -1, -1, -1], UP) @ points.T).min(-1))
+
+
+def floating_height(feet: list[Track], soles: list[Array]) -> float:
+    """How far the captured person is above the floor, were the feet flat."""
+    return float(np.median(np.min([foot.positions[:, 2] + sole[:, 2].min() for foot, sole in zip(feet, soles, strict=True)], 0)))
+
+
+def _stance(foot: Track, sole: Array) -> Array:
+    speeds = np.linalg.norm(rate(foot.at(np.s_[:, None]).place(sole)), axis=-1)
+    slow = speeds.mean(1) < P.stance_speed
+    return without_blips(bridged(slow & (lowest(foot, sole) < STANCE_HEIGHT), 2), 3)
+
+
+def _planted(foot: Track, sole: Array) -> Track:
+    pose = foot.mean()
+    forward, up = rotate(pose.rotations, np.eye(3)[[0, 2]])
+    if np.arccos(np.clip(up[2], -1, 1)) < STEEPEST_FLAT_FOOT:
+        pose = Track(pose.positions, from_rotvec(np.arctan2(forward[1], forward[0]) * UP))
+    return Track(pose.positions + (SKIN - lowest(pose, sole)) * UP, pose.rotations)
+
+
+def ground_foot(foot: Track, sole: Array) -> tuple[Track, Array]:
+    """A track that is flat and still in each stance and clears the floor between them, and the stance flags."""
+    stance = _stance(foot, sole)
+    change = np.zeros((len(stance), 6))
+    for run in stretches(stance):
+        change[run] = foot.at(run).change_to(_planted(foot.at(run), sole))
+    foot = smooth_track(foot.shifted(fill_between(change, stance)), P.foot_smooth)
+    clearance = SKIN + P.clearance * (1 - closeness(stance, P.clear_frames))
+    lift = np.maximum(clearance - lowest(foot, sole), 0)
+    return Track(foot.positions + np.maximum(lift, smooth(lift, 1) * ~stance)[:, None] * UP, foot.rotations), stance
+
+
+def ground_object(item: RigidObject, parts: ConvexParts) -> Track:
+    """The object's track, smoothed, and exactly on the floor where it is nearly so."""
+    centre = parts.vertices.mean(0)
+    track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), P.obj_smooth)
+    track = Track(track.place(-centre), track.rotations)
+    heights = lowest(track, parts.vertices)
+    still = np.abs(rate(heights)) < 0.05
+    resting = heights < RESTING_HEIGHT
+    offset = np.median(heights[resting & still]) if (resting & still).any() else 0.0
+    above = heights - offset
+    wanted = np.maximum(above, 0) * np.clip(above / RESTING_HEIGHT, 0, 1)
+    lift = (wanted - heights) * closeness(resting, 15)
+    return Track(track.positions + np.maximum(lift, -heights)[:, None] * UP, track.rotations)

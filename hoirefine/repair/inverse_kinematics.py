@@ -1,0 +1,117 @@
+"""Fit a body to target poses over a whole clip, smoothly and without overlap."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.rotations import inverse, multiply
+from hoirefine.physics.kinematics import Kinematics
+from hoirefine.physics.nearness import Nearness
+from hoirefine.physics.scene import SKIN
+from hoirefine.repair.residuals import gap_rows, normal_equations, position_rows, rotation_rows
+from hoirefine.repair.tracks import Track
+from hoirefine.tune import P
+
+WINDOW = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """Poses and weights (frames, links), hinge angles and weights (frames, nv), and the objects' poses.
+
+    `clearance` (frames, links) is how far each link should stay from the objects.
+    """
+
+    links: Track
+    position_weights: Array
+    rotation_weights: Array
+    angles: Array
+    angle_weights: Array
+    clearance: Array
+    objects: Track
+
+
+def first_guess(kinematics: Kinematics, targets: Targets) -> Array:
+    """Copy the targets' rotations to the ball joints."""
+    model, parents = kinematics.model, kinematics.scene.body.parents
+    positions, rotations = targets.links
+    qpos = kinematics.advance(np.tile(model.qpos0, (len(positions), 1)), targets.angles)
+    qpos[:, :7] = np.hstack([positions[:, 0], rotations[:, 0]])
+    for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_BALL):
+        link, first = model.jnt_bodyid[joint] - 1, model.jnt_qposadr[joint]
+        qpos[:, first : first + 4] = multiply(inverse(rotations[:, parents[link]]), rotations[:, link])
+    poses = np.concatenate(targets.objects, axis=-1).reshape(len(qpos), -1)
+    qpos[:, model.nq - poses.shape[1] :] = poses
+    return qpos
+
+
+def _solve_in_time(hessian: Array, gradient: Array, stiffness: Array) -> Array:
+    """Solve the frames together, with `stiffness` (dofs) against bending each coordinate's curve."""
+    frames, dofs = gradient.shape
+    band = np.zeros((frames, dofs, 2 * dofs + 1))
+    rows, columns = np.tril_indices(dofs)
+    band[:, columns, rows - columns] = hessian[:, rows, columns]
+    band[..., 0] += 6 * stiffness
+    band[..., dofs], band[..., 2 * dofs] = -4 * stiffness, stiffness
+    for end, inner in ((0, 1), (-1, -2)):
+        band[end, :, 0] -= 5 * stiffness
+        band[inner, :, 0] -= stiffness
+    band[[0, -2], :, dofs] += 2 * stiffness
+    step = solveh_banded(band.reshape(-1, 2 * dofs + 1).T, -gradient.ravel(), lower=True, check_finite=False)
+    return np.asarray(step.reshape(frames, dofs))
+
+
+class Fitter:
+    def __init__(self, kinematics: Kinematics) -> None:
+        self.kinematics, self.scene = kinematics, kinematics.scene
+        self.nearness = Nearness(self.scene, P.ik_reach)
+        self.dofs = kinematics.model.nv - 6 * len(self.scene.objects)
+        self.stiffness = np.r_[np.full(3, P.ik_smooth_p), np.full(self.dofs - 3, P.ik_smooth)] ** 2
+        hinges = kinematics.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
+        self.limited = np.flatnonzero(hinges & kinematics.model.jnt_limited)
+        self.stiffness[kinematics.model.jnt_dofadr[self.limited]] = P.ik_smooth_f**2
+
+    def _step(self, qpos: Array, targets: Targets, window: slice, avoid: float) -> Array:
+        kinematics, links = self.kinematics, self.scene.links
+        poses = kinematics.poses(qpos)
+        placed, turned = (np.flatnonzero(w.any(0)) for w in (targets.position_weights, targets.rotation_weights))
+        rows = [
+            rule(now[:, links[used]], wanted[window, used], weights[window, used], kinematics.moves[links[used]])
+            for rule, now, wanted, weights, used in (
+                (position_rows, poses.positions, targets.links.positions, targets.position_weights, placed),
+                (rotation_rows, poses.rotations, targets.links.rotations, targets.rotation_weights, turned),
+            )
+        ]
+        if avoid:
+            gaps = self.nearness(qpos)
+            upper, lower = np.moveaxis(gaps.bodies, -1, 0)
+            clearance = np.take_along_axis(targets.clearance[window], np.clip(lower - 1, 0, len(links) - 1), axis=1)
+            wanted = np.where(upper > links[-1], clearance, np.where(lower == 0, 0, P.ik_self))
+            close = (gaps.distances < wanted) & (np.isin(lower, links) | np.isin(upper, links))
+            # Deep overlap with a thin part has no reliable way out, so it pushes no harder than a shallow one.
+            rows.append(gap_rows(kinematics, gaps, wanted, close * avoid / np.sqrt(1 + np.abs(np.minimum(gaps.distances, 0)) / 0.01)))
+        hessian, gradient = normal_equations(rows, poses)
+        own = np.arange(self.dofs)
+        weights = targets.angle_weights[window, : self.dofs] ** 2
+        angles = kinematics.difference(np.tile(kinematics.model.qpos0, (len(qpos), 1)), qpos) - targets.angles[window]
+        bends = np.diff(kinematics.difference(qpos[:-1], qpos[1:]), axis=0)[:, : self.dofs] * self.stiffness
+        gradient = gradient[:, own] + weights * angles[:, own] + np.diff(np.pad(bends, [(2, 2), (0, 0)]), 2, axis=0)
+        hessian[:, own, own] += weights + P.ik_damp**2
+        step = _solve_in_time(hessian, gradient, self.stiffness)
+        qpos = kinematics.advance(qpos, np.pad(step, [(0, 0), (0, kinematics.model.nv - self.dofs)]))
+        at = kinematics.model.jnt_qposadr[self.limited]
+        qpos[:, at] = np.clip(qpos[:, at], *kinematics.model.jnt_range[self.limited].T)
+        return qpos
+
+    def fit(self, targets: Targets) -> Array:
+        qpos = first_guess(self.kinematics, targets)
+        for avoid in P.ik_avoid:
+            # Windows overlap, and each keeps only its middle, so that memory does not grow with the clip.
+            before = qpos.copy()
+            for start in range(0, len(qpos), WINDOW):
+                window = slice(max(start - 30, 0), start + WINDOW + 30)
+                qpos[start : start + WINDOW] = self._step(before[window], targets, window, avoid)[start - window.start :][:WINDOW]
+        return qpos

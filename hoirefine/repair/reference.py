@@ -1,0 +1,124 @@
+"""Prepare the motion that the planner follows: feet on the floor, hands on the object, nothing overlapping."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Capture
+from hoirefine.motion.clip import Zones
+from hoirefine.motion.parts import ConvexParts
+from hoirefine.physics.kinematics import Kinematics
+from hoirefine.physics.scene import SKIN
+from hoirefine.repair.grasps import Hold, choose, find_holds
+from hoirefine.repair.grounding import UP, floating_height, ground_foot, ground_object, sole_points
+from hoirefine.repair.hand_fit import Hand
+from hoirefine.repair.inverse_kinematics import Fitter, Targets
+from hoirefine.repair.loads import Loads
+from hoirefine.repair.tracks import Track, closeness, fill_between, smooth, smooth_track
+from hoirefine.tracking.required import required_contacts
+from hoirefine.tune import P
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """`stance` is (frames, feet); `holding` and `required` are (frames, hands, objects)."""
+
+    qpos: Array
+    stance: Array
+    holding: Array
+    required: Array
+    holds: list[Hold]
+
+
+class Preparation:
+    """Does once what does not depend on the grasps, so that other grasps are quick to try."""
+
+    def __init__(
+        self, kinematics: Kinematics, capture: Capture, zones: Zones, parts: Sequence[ConvexParts], rng: np.random.Generator
+    ) -> None:
+        self.kinematics, self.body = kinematics, kinematics.scene.body
+        body, self.frames = self.body, capture.frames
+        followed = body.captured_joints(*body.links)
+        self.captured = smooth_track(Track(capture.human.positions, capture.human.rotations).at(np.s_[:, followed]), P.smooth)
+        self.objects = [ground_object(item, hulls) for item, hulls in zip(capture.objects, parts, strict=True)]
+        self.loads = [Loads(*each) for each in zip(capture.objects, parts, self.objects, strict=True)]
+        self.required = required_contacts(zones)[:, : len(body.hands)]
+        self.holds: list[Hold] = []
+        for side, item in np.argwhere(self.required.any(0)):
+            hand = Hand(body, body.hands[side], capture.objects[item], parts[item])
+            wrist = self.objects[item].view(self._link(body.hands[side]))
+            self.holds += find_holds(side, item, hand, wrist, self.required[:, side, item], self.loads[item], P.g_n, rng)
+        self.choose_grasps()
+        self.fitter = Fitter(kinematics)
+
+    def _link(self, name: str) -> Track:
+        return self.captured.at(np.s_[:, self.body.links.index(name)])
+
+    def choose_grasps(self) -> None:
+        for hold in 2 * self.holds:
+            choose(hold, self.holds, self.loads[hold.item])
+
+    def _stand(self, targets: Targets) -> Array:
+        body = self.body
+        soles = [sole_points(body, foot) for foot in body.feet]
+        targets.links.positions[:] -= floating_height([self._link(foot) for foot in body.feet], soles) * UP
+        stances = []
+        for foot, sole in zip(body.feet, soles, strict=True):
+            link, *toes = body.subtree(foot)
+            track, stance = ground_foot(targets.links.at(np.s_[:, link]), sole)
+            targets.links.positions[:, link] = track.positions
+            targets.links.rotations[:, [link, *toes]] = track.rotations[:, None]
+            firm = closeness(stance, 6)
+            targets.position_weights[:, link] = P.ik_swing + P.ik_foot * firm
+            targets.position_weights[:, toes] = 0
+            targets.rotation_weights[:, [link, *toes]] = (P.ik_swing + P.ik_foot * firm[:, None]) * 0.2
+            stances.append(stance)
+        return np.stack(stances, axis=1)
+
+    def _reach(self, targets: Targets, holds: list[Hold]) -> Array:
+        """Lead one hand through its grasps on one object. Returns the frames in which it holds."""
+        side, item, hand = holds[0].side, holds[0].item, holds[0].hand
+        links = self.body.subtree(self.body.hands[side])
+        centre = Track(hand.centre, np.eye(4)[0])
+        local = self.objects[item].view(self._link(self.body.hands[side])).carry(centre)
+        holding, change = np.zeros(self.frames, bool), np.zeros((self.frames, 6 + len(hand.joints)))
+        for hold in holds:
+            grasp = hold.fits.wrists.at(hold.choice).carry(centre)
+            holding[hold.frames] = True
+            change[hold.frames, :6] = local.at(hold.frames).change_to(grasp)
+            change[hold.frames, 6:] = hold.fits.fingers[hold.choice]
+        change, near = fill_between(change, holding), closeness(holding, P.r_ramp)
+        wanted = self.objects[item].carry(smooth_track(local.shifted(change[:, :6]), P.r_smooth))
+        free = targets.links.at(np.s_[:, links[0]]).carry(centre)
+        wrist = free.shifted(free.change_to(wanted) * near[:, None]).carry(Track(-hand.centre, centre.rotations))
+        targets.links.positions[:, links[0]], targets.links.rotations[:, links[0]] = wrist
+        firm = closeness(holding, P.r_firm)
+        targets.position_weights[:, links[0]] += P.ik_hand * firm
+        targets.rotation_weights[:, links[0]] += P.ik_hand_r * firm
+        dofs = [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
+        targets.angles[:, dofs] += change[:, 6:] * closeness(holding, P.r_fing)[:, None]
+        targets.angle_weights[:, dofs] += P.ik_fing_h * firm[:, None]
+        targets.clearance[:, links] *= 1 - closeness(holding | self.required[:, side, item], 4)[:, None]
+        return holding
+
+    def goal(self) -> Goal:
+        body, model, shape = self.body, self.kinematics.model, self.captured.positions.shape[:2]
+        keys = np.isin(np.arange(shape[1]), [0, *body.indices(*body.key_links)])
+        fingers = np.isin(model.dof_bodyid - 1, [link for hand in body.hands for link in body.subtree(hand)[1:]])
+        targets = Targets(
+            links=Track(self.captured.positions.copy(), self.captured.rotations.copy()),
+            position_weights=np.tile(keys * 1.0, (self.frames, 1)),
+            rotation_weights=np.tile(keys * P.ik_rot, (self.frames, 1)),
+            angles=np.zeros((self.frames, model.nv)),
+            angle_weights=np.tile(fingers * P.ik_fing, (self.frames, 1)),
+            clearance=np.full(shape, P.ik_clear),
+            objects=Track(*(np.stack(field, axis=1) for field in zip(*self.objects, strict=True))),
+        )
+        stance, holding = self._stand(targets), np.zeros_like(self.required)
+        for side, item in sorted({(hold.side, hold.item) for hold in self.holds}):
+            own = [hold for hold in self.holds if (hold.side, hold.item) == (side, item)]
+            holding[:, side, item] = self._reach(targets, own)
+        return Goal(self.fitter.fit(targets), stance, holding, self.required, self.holds)
