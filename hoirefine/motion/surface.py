@@ -87,9 +87,11 @@ class Surface:
         sample[tuple(((self.points - corner) / cell).astype(int).T)] = np.arange(len(self.points))
         empty = sample < 0
         occupied = ndimage.distance_transform_edt(empty, return_distances=False, return_indices=True)
-        region = ndimage.label(empty)[0]
+        # Samples miss some cells of a wall, so it is thickened before the flood from outside.
+        outside = ~ndimage.binary_fill_holes(ndimage.binary_dilation(~empty))
+        outside = ndimage.binary_dilation(outside, iterations=3, mask=empty)
         points = self.points.astype(np.float32)[sample[tuple(occupied)]]
-        return Grid(corner.astype(np.float32), cell, points, enclosed=empty & (region != region[0, 0, 0]))
+        return Grid(corner.astype(np.float32), cell, points, enclosed=empty & ~outside)
 
     def closest(self, query: Array) -> tuple[Array, Array]:
         """The nearest sample to each query (..., 3), and its normal. Slower than the grid, and finer."""
@@ -97,7 +99,7 @@ class Surface:
         return self.points[index], self.normals[index]
 
     def distance(self, query: Array) -> Array:
-        """Negative inside a closed part of the mesh. A hole wider than a grid cell leaves that part hollow."""
+        """Negative inside a closed part of the mesh. A hole wider than two grid cells leaves that part hollow."""
         distance = np.linalg.norm(query - self.grid.nearest(query), axis=-1)
         near = distance < EXACT_WITHIN
         distance[near] = self._tree.query(query[near])[0]
