@@ -43,6 +43,14 @@ class Trace:
     contacts: Contacts
 
 
+def cut(whole: Trace, frames: slice) -> Trace:
+    kept = range(len(whole.ctrl))[frames]
+    poses, contacts = ([rows[frames] for rows in vars(part).values()] for part in (whole.poses, whole.contacts))
+    arrays = {name: rows[frames] for name, rows in vars(whole).items() if isinstance(rows, np.ndarray)}
+    arrays["states"] = whole.states[kept.start : kept.stop + 1]
+    return Trace(**arrays, poses=Poses(*poses), contacts=Contacts(*contacts))
+
+
 def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     counts = [len(row[0]) for row in rows]
     geoms, points, axes, friction, distances, address, forces, inertia, gains = map(np.concatenate, zip(*rows, strict=True))

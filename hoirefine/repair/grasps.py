@@ -82,4 +82,3 @@ def choose(hold: Hold, holds: Sequence[Hold], loads: Loads) -> None:
         efforts = np.array([effort(load, np.vstack([hold.pushes[fit], *helping])) for load, helping in cases])
         if (cost := costs[fit] + P.l_w * np.sqrt((efforts**2).mean())) < best:
             best, hold.choice = cost, int(fit)
-            hold.info = efforts

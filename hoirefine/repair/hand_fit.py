@@ -8,6 +8,7 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import RigidObject
 from hoirefine.motion.parts import ConvexParts
+from hoirefine.motion.rotations import unrotate
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.nearness import Gaps, Nearness
 from hoirefine.physics.scene import SKIN, Scene, scene_xml
@@ -22,6 +23,7 @@ class Fits:
 
     wrists: Track
     fingers: Array
+    pads: Array
     points: Array
     normals: Array
     gaps: Array
@@ -99,4 +101,7 @@ class Hand:
         turn = np.linalg.norm(captured.change_to(wrists)[:, 3:], axis=1)
         overlap = np.linalg.norm(np.minimum(distances, 0), axis=1)
         costs = (shift / P.g_cs) ** 2 + (turn / P.g_cr) ** 2 + (overlap / P.g_co) ** 2
-        return Fits(wrists, qpos[:, 7:-7], gaps.points[chosen], gaps.normals[chosen], distances - SKIN, costs)
+        half = gaps.normals[chosen] * (np.minimum(distances, 1) - SKIN)[..., None] / 2
+        poses, links = self.kinematics.poses(qpos), self.scene.links
+        pads = unrotate(poses.rotations[:, links], gaps.points[chosen] + half - poses.positions[:, links])
+        return Fits(wrists, qpos[:, 7:-7], pads, gaps.points[chosen] - half, gaps.normals[chosen], distances - SKIN, costs)

@@ -31,6 +31,10 @@ class Goal:
     holding: Array
     required: Array
     holds: list[Hold]
+    pressed: Array
+    pads: Array
+    spots: Array
+    presses: Array
 
 
 class Preparation:
@@ -121,4 +125,10 @@ class Preparation:
         for side, item in sorted({(hold.side, hold.item) for hold in self.holds}):
             own = [hold for hold in self.holds if (hold.side, hold.item) == (side, item)]
             holding[:, side, item] = self._reach(targets, own)
-        return Goal(self.fitter.fit(targets), stance, holding, self.required, self.holds)
+        pressed, (pads, spots, presses) = np.zeros((self.frames, model.nbody), int), np.zeros((3, self.frames, model.nbody, 3))
+        for hold in self.holds:
+            fits, fit = hold.fits, hold.choice
+            where = np.ix_(hold.frames, self.kinematics.scene.links[body.subtree(body.hands[hold.side])])
+            pressed[where], pads[where], spots[where] = hold.item, fits.pads[fit], fits.points[fit]
+            presses[where] = fits.normals[fit] * (fits.gaps[fit] < P.press_gap)[:, None]
+        return Goal(self.fitter.fit(targets), stance, holding, self.required, self.holds, pressed, pads, spots, presses)
