@@ -1,0 +1,5 @@
+"""The commands `view` and `report`."""
+
+import typer
+
+app = typer.Typer()
