@@ -1,13 +1,15 @@
 """Corrupt real clips on purpose, run the stages on them, and print the cause that each one gets.
 
-    python benchmarks/corruption.py DATA [--seed N]
+    python benchmarks/corruption.py DATA [--seed N] [--jobs N]
 
 DATA holds raw/, objects/ and masses.csv. Each clip is corrupted in each way, with frames, hand and direction drawn from
-the seed. The exit status is 1 if a corrupted clip is kept or gets another cause than expected.
+the seed. A flipped hand may also be turned back at ingest; the clip is then compared with its original, not planned.
+The exit status is 1 if any other corrupted clip is kept or gets another cause than expected.
 """
 
 import argparse
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,12 +19,15 @@ import torch
 import hoirefine
 from hoirefine.formats import intermimic
 from hoirefine.motion.body import human
-from hoirefine.motion.rotations import inverse, multiply, to_rotvec, to_xyzw
+from hoirefine.motion.rotations import angle_between, inverse, multiply, to_rotvec, to_xyzw
 from hoirefine.synthetic import faults
 from hoirefine.tracking.causes import Cause
 
 LOCAL_ROTATIONS = slice(9, 162)
 SHORT_STRETCH = 8
+TURNED_BACK = "turned back"
+# Radians from the original, in the worst frame. A flip is 3.14.
+NEAR_ENOUGH = 0.5
 
 
 def stretches(frames, rng):
@@ -47,12 +52,14 @@ def spoiled_captures(capture, rng):
         if name != "one frame":
             yield f"distant {name}", Cause.NOTHING_COULD_HOLD, faults.distant_object(capture, frames)
         if name != "whole":
-            shift = np.cos(heading), np.sin(heading), 0
+            shift = rng.uniform(0.25, 2) * np.array([np.cos(heading), np.sin(heading), 0])
             yield f"teleported {name}", Cause.OBJECT_JUMP, faults.teleported_object(capture, frames, shift)
+    unlabelled = replace(capture, source_labels=np.zeros_like(capture.source_labels))
+    yield "distant unlabelled", Cause.NOTHING_COULD_HOLD, faults.distant_object(unlabelled)
 
 
 def as_rows(capture, original):
-    """The original rows, with the capture's joints and object position."""
+    """The original rows, with the capture's joints, object position and labels."""
     rows, rotations = original.copy(), capture.human.rotations
     local = to_rotvec(multiply(inverse(rotations[:, human().parents[1:]]), rotations[:, 1:]))
     for columns, values in (
@@ -60,19 +67,20 @@ def as_rows(capture, original):
         (intermimic.JOINT_POSITIONS, capture.human.positions),
         (intermimic.JOINT_ROTATIONS, to_xyzw(rotations)),
         (intermimic.OBJECT_POSITION, capture.objects[0].positions),
+        (intermimic.LABELS, capture.source_labels),
     ):
         rows[:, columns] = values.reshape(len(rows), -1)
     return rows
 
 
 def corrupt(recording, folder, rng):
-    """Write every corruption of one clip. Returns each new clip's corruption and right cause, by its name."""
+    """Write every corruption of one clip. Returns each new clip's original, corruption and right cause, by name."""
     source, written = recording.files[0], {}
     original = torch.load(source, weights_only=True, map_location="cpu").detach().numpy()
 
     def path_for(corruption, cause):
         name = f"{source.stem}-{corruption.replace(' ', '-')}"
-        written[name] = corruption, str(cause)
+        written[name] = recording.name, corruption, str(cause)
         return folder / f"{name}.pt"
 
     for corruption, cause, capture in spoiled_captures(recording.read(), rng):
@@ -83,40 +91,56 @@ def corrupt(recording, folder, rng):
     return written
 
 
-def run_stages(raw, data, workspace, *, refine):
-    """The fault of each clip that has one, by the clip's name."""
-    hoirefine.ingest("intermimic", raw, objects=data / "objects", masses=data / "masses.csv", workspace=workspace)
-    if refine:
-        hoirefine.refine(workspace=workspace)
-    return {Path(clip).name: fault for clip, fault in hoirefine.filter(workspace=workspace).faults.items()}
+def ingest(raw, data, **where):
+    hoirefine.ingest("intermimic", raw, objects=data / "objects", masses=data / "masses.csv", **where)
+
+
+def causes(**where):
+    return {Path(clip).name: fault.cause for clip, fault in hoirefine.filter(**where).faults.items()}
+
+
+def is_turned_back(name, original, folder):
+    sound, mended = (hoirefine.load(*clip).capture.human for clip in ((original, folder / "a"), (name, folder / "b")))
+    return angle_between(sound.rotations, mended.rotations).max() < NEAR_ENOUGH
+
+
+def run(data, folder, rng, jobs):
+    """What each corrupted clip is, and what becomes of it."""
+    untouched, corrupted = ({"workspace": folder / name, "jobs": jobs} for name in "ab")
+    ingest(data / "raw", data, **untouched)
+    faulty, expected = causes(**untouched), {}
+    print(f"{len(faulty)} untouched clips are rejected, and left out", *faulty.items())
+    for recording in intermimic.find(data / "raw", data / "objects"):
+        if recording.name not in faulty:
+            expected |= corrupt(recording, folder, rng)
+    ingest(folder, data, **corrupted)
+    mended = {
+        name: TURNED_BACK
+        for name, (original, _, cause) in expected.items()
+        if cause == Cause.FLIPPED_HAND and is_turned_back(name, original, folder)
+    }
+    hoirefine.refine(clips=[name for name in expected if name not in mended], **corrupted)
+    return expected, mended | causes(**corrupted)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
-    rng, expected = np.random.default_rng(args.seed), {}
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        untouched = run_stages(args.data / "raw", args.data, folder / "untouched", refine=False)
-        for recording in intermimic.find(args.data / "raw", args.data / "objects"):
-            if recording.name not in untouched:
-                expected |= corrupt(recording, folder, rng)
-        found = run_stages(folder, args.data, folder / "corrupted", refine=True)
-
-    for name, fault in untouched.items():
-        print(f"{name} is left out, since it is faulty as it stands: {fault.message}")
+        expected, found = run(args.data, Path(scratch), np.random.default_rng(args.seed), args.jobs)
     outcomes, wrong = defaultdict(Counter), 0
-    for name, (corruption, cause) in expected.items():
-        outcome = found[name].cause if name in found else "kept"
+    for name, (_, corruption, cause) in expected.items():
+        outcome = found.get(name, "kept")
         outcomes[corruption][outcome] += 1
-        if outcome != cause:
+        if outcome not in (cause, TURNED_BACK):
             wrong += 1
             print(f"WRONG {name}: {outcome}, not {cause}")
     for corruption, counts in sorted(outcomes.items()):
         print(f"{corruption:24}", ", ".join(f"{count} {cause}" for cause, count in counts.most_common()))
-    print(f"{len(expected) - wrong} of {len(expected)} corrupted clips are rejected with the right cause")
+    print(f"{len(expected) - wrong} of {len(expected)} corrupted clips are turned back or get the right cause")
     raise SystemExit(bool(wrong))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from hoirefine.errors import ClipError
 from hoirefine.judging.measures import measure
 from hoirefine.judging.replay import replay
+from hoirefine.motion.arrays import FPS, GRAVITY
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
@@ -28,6 +29,18 @@ def _check_fit(trajectory: Trajectory, capture: Capture, scene: Scene) -> None:
         raise ClipError(f"{capture.name}: the scene has {len(scene.objects)} objects, the clip {len(capture.objects)}.")
 
 
+def _check_physics(capture: Capture, scene: Scene) -> None:
+    """A trajectory from a scene that was made easier, or randomised for training, says nothing about the clip."""
+    model = scene.model
+    for what, found, expected in (
+        ("object masses", model.body_mass[scene.objects], [item.mass for item in capture.objects]),
+        ("gravity", model.opt.gravity, [0, 0, -GRAVITY]),
+        ("seconds a frame", scene.substeps * model.opt.timestep, 1 / FPS),
+    ):
+        if not np.allclose(found, expected, rtol=1e-4):
+            raise ClipError(f"{capture.name}: the scene has {found} as its {what}, not {expected}.")
+
+
 def _until_divergence(trajectory: Trajectory, name: str) -> Trajectory:
     """Cut before the first number that MuJoCo refuses. It would reset the state and write a log file."""
     qpos, qvel, ctrl = trajectory.qpos, trajectory.qvel, trajectory.ctrl
@@ -44,6 +57,7 @@ def judge(capture: Capture, zones: Zones, body: Body, trajectory: Trajectory) ->
     """Replay a trajectory, unassisted, in the scene that it carries. One that diverged is cut short."""
     scene = Scene(trajectory.scene_xml, body)
     _check_fit(trajectory, capture, scene)
+    _check_physics(capture, scene)
     trajectory = _until_divergence(trajectory, capture.name)
     played = replay(scene, body, trajectory)
     model, links = scene.model, len(body.links)

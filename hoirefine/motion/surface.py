@@ -119,6 +119,7 @@ def _sample(key: _ByContent) -> Surface:
     return Surface(np.asarray(points), np.asarray(triangles.face_normals[faces]))
 
 
+@lru_cache(maxsize=4)
 def surface(mesh: Mesh) -> Surface:
     """Cached by the mesh's content, since many clips share one object."""
     return _sample(_ByContent(blake2b(mesh.vertices.tobytes() + mesh.faces.tobytes()).digest(), mesh))

@@ -15,6 +15,7 @@ from hoirefine.motion.shapes import spheres
 from hoirefine.motion.surface import surface
 from hoirefine.synthetic.posing import as_stored, reaching, turned, unit
 from hoirefine.tracking.metrics import in_frame
+from hoirefine.tracking.wrists import arm_of
 
 WHOLE_CLIP = slice(None)
 # The way out from a surface is averaged over the parts of a hand within about this of its nearest, and over frames.
@@ -72,7 +73,6 @@ def distant_object(capture: Capture, frames: slice = WHOLE_CLIP, distance: float
 
 def flipped_hand(capture: Capture, wrist: str = "R_Wrist", frames: slice = WHOLE_CLIP) -> Capture:
     """Give a hand half a turn about its forearm."""
-    (joint,), positions = human().indices(wrist), capture.human.positions
-    forearm = unit(positions[:, joint] - positions[:, human().parents[joint]])
-    turn = from_rotvec(np.pi * forearm * _during(capture, frames))
+    arm = arm_of(capture.human, wrist)
+    turn = from_rotvec(np.pi * rotate(arm.forearm, arm.axis) * _during(capture, frames))
     return replace(capture, human=as_stored(turned(capture.human, wrist, turn)))

@@ -60,7 +60,7 @@ def _jumps(item: RigidObject) -> Array:
 
 
 def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -> Iterator[Fault]:
-    item, distances = capture.objects[index], zones.distances[..., index]
+    item = capture.objects[index]
     if item.soft:
         advice = "Rigid-body physics cannot play it."
         yield Fault(Cause.SOFT_OBJECT, (0, capture.frames - 1), f"The {item.name} is soft. {advice}")
@@ -80,10 +80,13 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
         f"The {item.name} has to be held or pushed, but is up to {gaps.max():.2f} m out of reach",
         "Check that its track lines up with the person's, and that no support is missing.",
     )
+    # Fingers that the source did not capture stick out straight, into whatever the hand holds.
+    guessed = [] if capture.human.fingers_captured else [i for hand in human().hands for i in human().subtree(hand)[1:]]
+    depth = -np.delete(zones.distances[..., index], guessed, axis=1).min(1)
     yield from _found(
         Cause.SUPPORT_THROUGH_PENETRATION,
-        without_blips(distances.min(1) < -limits.captured_depth, limits.fault_frames),
-        f"The captured person is up to {-distances.min():.2f} m inside the {item.name}",
+        without_blips(depth > limits.captured_depth, limits.fault_frames),
+        f"The captured person is up to {depth.max():.2f} m inside the {item.name}",
         "Check its mesh, scale and track.",
     )
     lowest = clearance(in_world(surface(item.mesh).outline, (item.positions, item.rotations)), capture.supports).min(1)

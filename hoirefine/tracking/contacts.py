@@ -19,7 +19,7 @@ from hoirefine.tracking.touch import touching_parts
 
 __all__ = ["REVISION", "ContactConfig", "infer_zones"]
 
-REVISION = 1
+REVISION = 2
 
 
 def _gap_between(item: RigidObject, other: RigidObject) -> Array:
@@ -39,13 +39,6 @@ def _motions(capture: Capture, distances: list[Array], config: ContactConfig) ->
     return motions
 
 
-def _with_source(touching: Array, source: Array, driven: Array) -> Array:
-    """A source's labels come from the real skin, so they are only added to where they leave the object unheld."""
-    if not source.any():
-        return touching
-    return np.asarray(source | touching & (driven & ~source.any(1))[:, None])
-
-
 def _grounded(capture: Capture, config: ContactConfig) -> Array:
     """The parts on the floor or a support. People float in captures, so the usual lowest part counts as on it."""
     heights = ground_distances(human(), (capture.human.positions, capture.human.rotations), capture.supports)
@@ -60,10 +53,10 @@ def infer_zones(capture: Capture, config: ContactConfig) -> Zones:
     grounded = _grounded(capture, config)
     shape = capture.frames, len(body.links), len(capture.objects)
     zones = Zones(np.zeros(shape, np.int8), np.zeros(shape, np.float32), np.zeros(shape[::2], bool))
+    labelled = np.zeros(shape, bool) if capture.source_labels is None else capture.source_labels == PROMOTE
     for index, motion in enumerate(_motions(capture, distances, config)):
-        promoted = touching_parts(capture.human, capture.objects[index], distances[index], motion, config)
-        if capture.source_labels is not None:
-            promoted = _with_source(promoted, capture.source_labels[..., index] == PROMOTE, motion.driven)
+        item = capture.objects[index]
+        promoted = touching_parts(capture.human, item, distances[index], motion, labelled[..., index], config)
         apart = (distances[index] > config.apart) & ~grounded
         for hand in group_members(body)[HANDS]:
             apart[:, hand] &= ~promoted[:, hand].any(1, keepdims=True)

@@ -44,6 +44,7 @@ def iet_step(lost: AnyArray, now: Tracking, limits: Limits) -> tuple[AnyArray, A
     """Advance `lost` (..., groups, objects), the frames for which each required contact has been absent.
 
     It starts at zero. Returns its new value, and which of IET_RULES are broken: bool (..., rules).
+    An error that is NaN breaks its rule.
     """
     xp = array_namespace(lost)
     lost = xp.where(now.required & ~now.touching, lost + 1, xp.zeros_like(lost))
@@ -51,9 +52,9 @@ def iet_step(lost: AnyArray, now: Tracking, limits: Limits) -> tuple[AnyArray, A
     low = now.height < limits.fall_share * now.captured_height
     broken = [
         low & (now.captured_height - now.height > limits.fall_drop),
-        now.body_error > limits.body_distance,
-        xp.any(now.object_error > limits.object_distance, axis=-1),
-        xp.any(now.interaction_error > limits.interaction_distance, axis=-1),
+        ~(now.body_error <= limits.body_distance),
+        ~xp.all(now.object_error <= limits.object_distance, axis=-1),
+        ~xp.all(now.interaction_error <= limits.interaction_distance, axis=-1),
         xp.any(lost > limits.lost_contact_frames, axis=(-2, -1)),
     ]
     return lost, xp.stack(broken, axis=-1)

@@ -40,6 +40,7 @@ class Limits:
     reach: float = 0.25
     fault_frames: int = 5
     wrist_turn: float = 2.0
+    arm_twist: float = 2.8
     captured_depth: float = 0.06
 
     def __post_init__(self) -> None:

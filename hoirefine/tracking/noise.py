@@ -1,10 +1,12 @@
 """Derivatives of noisy tracks. At 30 Hz, 1 mm of noise on a position is 2 m/s2 on its acceleration."""
 
+from functools import cache
 from math import comb
+from statistics import NormalDist
 
 import numpy as np
-from scipy.signal import savgol_coeffs, savgol_filter
-from scipy.stats import norm
+from numpy.polynomial.polynomial import polyder, polyval
+from scipy.ndimage import correlate1d
 
 from hoirefine.motion.arrays import FPS, Array
 
@@ -18,12 +20,19 @@ def noise_level(track: Array) -> float:
     if len(track) <= ORDER:
         return 0.0
     typical = np.median(np.abs(np.diff(track, ORDER, axis=0)))
-    return float(typical / norm.ppf(0.75) / np.sqrt(comb(2 * ORDER, ORDER)))
+    return float(typical / NormalDist().inv_cdf(0.75) / np.sqrt(comb(2 * ORDER, ORDER)))
+
+
+@cache
+def _weights(window: int, order: int) -> Array:
+    """Row i gives the derivative, at the window's frame i, of the parabola that fits the window best."""
+    times, powers = (np.arange(window) - window // 2) / FPS, np.eye(min(3, window))
+    return np.asarray(polyval(times, polyder(powers, order)).T @ np.linalg.pinv(polyval(times, powers).T))
 
 
 def derivative_noise(noise: float, window: int, order: int) -> float:
     """What is left of `noise` in a `derivative`."""
-    return noise * float(np.linalg.norm(savgol_coeffs(window, 2, deriv=order, delta=1 / FPS)))
+    return noise * float(np.linalg.norm(_weights(window, order)[window // 2]))
 
 
 def window_for(noise: float, acceleration_noise: float) -> int:
@@ -34,4 +43,8 @@ def window_for(noise: float, acceleration_noise: float) -> int:
 def derivative(track: Array, window: int, order: int) -> Array:
     """Per second, along the first axis, from parabolas fitted to `window` frames. Order 0 smooths."""
     window = min(window, len(track) - 1 + len(track) % 2)
-    return np.asarray(savgol_filter(track, window, min(2, window - 1), deriv=order, delta=1 / FPS, axis=0))
+    weights, half = _weights(window, order), window // 2
+    result = correlate1d(track, weights[half], axis=0, output=float)
+    result[:half] = np.tensordot(weights[:half], track[:window], 1)
+    result[len(track) - half :] = np.tensordot(weights[half + 1 :], track[-window:], 1)
+    return np.asarray(result)

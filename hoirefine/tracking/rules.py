@@ -1,4 +1,4 @@
-"""The rules that a rollout has to pass, applied to its stored measures."""
+"""The rules that a rollout has to pass, applied to its stored measures. Each says what holds, so NaN fails."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,13 +27,13 @@ def _termination(measures: Measures, limits: Limits) -> Iterator[Failure]:
 
 
 def _peaks(measures: Measures, limits: Limits) -> Iterator[Failure]:
-    for rule, broken in (
-        (Rule.REPLAY, measures.drift >= limits.replay_drift),
-        (Rule.TORQUE, measures.torque > limits.torque),
-        (Rule.PENETRATION, (measures.depth > limits.peak_depth).any(1)),
+    for rule, holds in (
+        (Rule.REPLAY, measures.drift < limits.replay_drift),
+        (Rule.TORQUE, measures.torque <= limits.torque),
+        (Rule.PENETRATION, (measures.depth <= limits.peak_depth).all(1)),
     ):
-        if broken.any():
-            yield Failure(rule, int(broken.argmax()))
+        if not holds.all():
+            yield Failure(rule, int(holds.argmin()))
 
 
 def _mean(values: Array, counted: Array | bool) -> Array:
@@ -49,8 +49,8 @@ def _means(measures: Measures, limits: Limits) -> Iterator[Failure]:
         (Rule.PENETRATION, measures.depth, in_contact, limits.mean_depth),
         (Rule.MESH_GAP, measures.mesh_gap, in_contact, limits.mean_mesh_gap),
     ):
-        if (too_large := _mean(values, counted) > limit).any():
-            yield Failure(rule, int((values[:, too_large] > limit).any(1).argmax()))
+        if not (holds := _mean(values, counted) <= limit).all():
+            yield Failure(rule, int((values[:, ~holds] <= limit).all(1).argmin()))
 
 
 def first_failure(rollout: Rollout, limits: Limits) -> Failure | None:

@@ -19,6 +19,7 @@ SEAT = ("Pelvis", "L_Hip", "R_Hip")
 SLIP_WINDOW = 7
 SHORTEST_REST = 6
 LONGEST_FLICKER = 4
+LONGEST_PAUSE = 15
 # Of a limb that touches, the parts this near to its nearest part touch as well.
 PATCH = 0.015
 
@@ -56,9 +57,13 @@ def _patch(distances: Array, members: Array, frames: Array) -> Array:
 
 
 def touching_parts(
-    person: Human, item: RigidObject, distances: Array, motion: ObjectMotion, config: ContactConfig
+    person: Human, item: RigidObject, distances: Array, motion: ObjectMotion, labelled: Array, config: ContactConfig
 ) -> Array:
-    """Bool (frames, 52), from each part's distance to the object and from what the object's motion demands."""
+    """Bool (frames, 52), from each part's distance to the object and from what the object's motion demands.
+
+    `labelled` are the parts that the source promotes. They come from the real skin, so where there are any, mere
+    nearness adds none: only what holds, pushes or bears weight does.
+    """
     body = human()
     hands = group_members(body)[HANDS]
     joints = in_frame(person.positions, (item.positions, item.rotations))
@@ -68,9 +73,10 @@ def touching_parts(
     hand_slips = np.stack([slips[:, hand].min(1) for hand in hands], axis=1)
     carrying = np.where(~hands.any(0) & (slips < config.slip_speed), steady, np.inf).min(1)
 
-    touching = (steady < config.touch) & ~motion.falling[:, None]
+    touching = labelled.copy() if labelled.any() else (steady < config.touch) & ~motion.falling[:, None]
+    open_frames = ~motion.falling & (bridged(motion.driven, LONGEST_PAUSE) | ~labelled.any())
     for hand, frames in zip(hands, _grips(gaps, hand_slips, carrying, motion.driven, config).T, strict=True):
-        touching |= _patch(distances, hand, frames & ~motion.falling)
+        touching |= _patch(distances, hand, frames & open_frames & ~labelled[:, hand].any(1))
     seated = _seated(joints, item, distances, slips, config) & motion.supported
     touching |= _patch(distances, np.isin(body.links, SEAT), seated)
     # A kick or a shove is over too soon for a part to travel with the object.

@@ -13,7 +13,7 @@ from hoirefine.tracking.rules import Failure, first_failure
 
 __all__ = ["REVISION", "Limits", "Verdict", "first_failure", "verdict"]
 
-REVISION = 1
+REVISION = 2
 # A rollout fails some frames after what made it fail.
 AFTERMATH = 15
 MORE_EFFORT = "Refine it again with more effort or another seed."
@@ -28,7 +28,6 @@ WHAT_HAPPENS = {
     Rule.OBJECT_ERROR: "the object is too far from its captured pose",
     Rule.PENETRATION: "the body sinks into the object",
     Rule.MESH_GAP: "the body touches the object's collision shape away from its real surface",
-    Rule.INCOMPLETE: "the motion is missing",
 }
 
 
@@ -44,6 +43,9 @@ class Verdict:
 
 
 def _describe(failure: Failure, rollout: Rollout, limits: Limits) -> tuple[str, tuple[int, int]]:
+    if failure.rule == Rule.INCOMPLETE:
+        last = rollout.frames.start - 1 if rollout.frames.start else rollout.clip_frames - 1
+        return f"Frames {failure.frame} to {last} are missing.", (failure.frame, last)
     if failure.rule != Rule.LOST_CONTACT:
         return f"At frame {failure.frame} {WHAT_HAPPENS[failure.rule]}.", (failure.frame, failure.frame)
     first = failure.frame - limits.lost_contact_frames

@@ -1,0 +1,74 @@
+"""Turn a flipped hand back, where the capture shows beyond doubt when and how it was turned over."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import binary_dilation
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Human
+from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, slerp, turn_between
+from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.stretches import stretches
+from hoirefine.tracking.wrists import Arm, arm_of, flipped_frames, snapped_over
+
+# Radians by which the flipped side must be the more twisted, and by which a seam may change the turn per frame.
+SURE, SMOOTH = 0.3, 0.2
+
+
+def _across(rotations: Array, seams: Array) -> Array:
+    """Fill the frames of each seam from those on either side."""
+    known, frames = np.flatnonzero(~seams), np.arange(len(seams))
+    before, share = np.divmod(np.interp(frames, known, np.arange(len(known))), 1)
+    start = before.astype(int)
+    return np.asarray(slerp(rotations[known[start]], rotations[known.take(start + 1, mode="clip")], share[:, None]))
+
+
+def _roughness(rotations: Array, seams: Array) -> float:
+    change = np.linalg.norm(np.diff(turn_between(rotations[:-1], rotations[1:]), axis=0), axis=-1)
+    return float(change.max(where=binary_dilation(seams)[1:-1], initial=0))
+
+
+def _forearm(arm: Arm, over: Array, seams: Array) -> Array:
+    """Take back the forearm's share of the flip, as seen at the ends of each flipped stretch."""
+    twist, known = np.unwrap(arm.elbow_twist), np.flatnonzero(~seams)
+    steps = np.flatnonzero(np.diff(over[known]))
+    if not len(steps):
+        return _across(arm.forearm, seams)
+    first, second = known[steps], known[steps + 1]
+    shares = np.where(over[first], 1, -1) * (twist[first] - twist[second])
+    roll = over * np.interp(np.arange(len(over)), first, shares)
+    return _across(multiply(arm.forearm, from_rotvec(-roll[:, None] * arm.axis)), seams)
+
+
+def _posed(person: Human, wrist: str, forearm: Array, hand: Array) -> Human:
+    links = link, *_ = human().subtree(wrist)
+    positions, rotations = person.positions.copy(), person.rotations.copy()
+    turn, pivot = multiply(hand, inverse(rotations[:, link]))[:, None], positions[:, [link]]
+    positions[:, links] = pivot + rotate(turn, positions[:, links] - pivot)
+    rotations[:, links] = multiply(turn, rotations[:, links])
+    rotations[:, human().parents[link]] = forearm
+    return replace(person, positions=positions, rotations=rotations)
+
+
+def unflipped(person: Human) -> tuple[Human, list[str]]:
+    """The person with its hands turned back, and a note on each. A hand in doubt is left for the filter to reject."""
+    limits, notes = Limits(), []
+    for wrist in human().hands:
+        arm = arm_of(person, wrist)
+        over, margin = snapped_over(arm, limits)
+        seams = np.diff(over, prepend=over[0]) | np.diff(over, append=over[-1])
+        if margin < SURE or seams.all():
+            continue
+        # The half turn is about the hand's own length in some captures, and about the forearm in others.
+        half = from_rotvec(np.pi * over[:, None] * arm.axis)
+        about_forearm = multiply(multiply(arm.forearm, half), inverse(arm.forearm))
+        candidates = [_across(hand, seams) for hand in (multiply(arm.hand, half), multiply(about_forearm, arm.hand))]
+        hand = min(candidates, key=lambda rotations: _roughness(rotations, seams))
+        mended = _posed(person, wrist, _forearm(arm, over, seams), hand)
+        if _roughness(hand, seams) < SMOOTH and not flipped_frames(mended, wrist, limits).any():
+            where = ", ".join(f"{run[0]} to {run[-1]}" for run in stretches(over))
+            person = mended
+            notes.append(f"Turned the hand below {wrist} back over in frames {where}")
+    return person, notes
