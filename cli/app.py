@@ -2,22 +2,18 @@
 
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
-import msgspec
 import typer
 from typer import Argument, Option
 
 import hoirefine
 from hoirefine.errors import ConfigError, HoirefineError
 
-from . import inspection, summaries
+from . import inspection, summaries, viewing
 from .options import Clips, Config, From, Jobs, Json, Seed, Workspace
-from .output import complain
-
-Report = TypeVar("Report")
+from .output import complain, finish
 
 
 class Interrupted(BaseException):
@@ -60,7 +56,7 @@ def demo(
 ) -> None:
     """Generate a few faulty captures, and run every stage on them."""
     report = hoirefine.demo(workspace=workspace, seed=seed, jobs=jobs)
-    _finish(report, summaries.demo, json, ok=report.exported.done > 0)
+    finish(report, summaries.demo, json, ok=report.exported.done > 0)
 
 
 @app.command()
@@ -80,7 +76,7 @@ def ingest(
     report = hoirefine.ingest(
         source, folder, objects=objects, masses=masses, workspace=workspace, clips=clips, jobs=jobs
     )
-    _finish(report, summaries.ingest, json, ok=report.done > 0)
+    finish(report, summaries.ingest, json, ok=report.done > 0)
 
 
 @app.command()
@@ -94,7 +90,7 @@ def contacts(
 ) -> None:
     """Infer which body parts should touch which object."""
     report = hoirefine.contacts(workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
-    _finish(report, summaries.contacts, json, ok=report.done > 0)
+    finish(report, summaries.contacts, json, ok=report.done > 0)
 
 
 @app.command()
@@ -113,7 +109,7 @@ def refine(
     report = hoirefine.refine(
         workspace=workspace, effort=effort, sample=sample, from_=from_, clips=clips, config=config, seed=seed, jobs=jobs
     )
-    _finish(report, summaries.refine, json, ok=report.judged > 0)
+    finish(report, summaries.refine, json, ok=report.judged > 0)
 
 
 @app.command("filter")
@@ -127,7 +123,7 @@ def filter_(
 ) -> None:
     """Keep the clips that pass, and say why each other one does not."""
     report = hoirefine.filter(workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
-    _finish(report, summaries.filtered, json, ok=report.clips > len(report.pending))
+    finish(report, summaries.filtered, json, ok=report.clips > len(report.pending))
 
 
 @app.command()
@@ -143,13 +139,16 @@ def export(
 ) -> None:
     """Write the kept clips for other tools. With --from refined, failed ones too, marked as such."""
     report = hoirefine.export(format, out, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
-    _finish(report, summaries.export, json, ok=report.done > 0)
+    finish(report, summaries.export, json, ok=report.done > 0)
+
+
+app.add_typer(viewing.app)
 
 
 @app.command()
 def status(workspace: Workspace = None, json: Json = False) -> None:
     """List the artifacts, the rejected clips and what is pending."""
-    _finish(hoirefine.status(workspace=workspace), inspection.status, json)
+    finish(hoirefine.status(workspace=workspace), inspection.status, json)
 
 
 @app.command()
@@ -160,29 +159,21 @@ def show(
     json: Json = False,
 ) -> None:
     """Describe one clip: its objects, contacts, rollouts and verdict."""
-    _finish(hoirefine.show(clip, workspace=workspace, from_=from_), inspection.show, json)
+    finish(hoirefine.show(clip, workspace=workspace, from_=from_), inspection.show, json)
 
 
 @app.command()
 def verify(workspace: Workspace = None, jobs: Jobs = None, json: Json = False) -> None:
     """Check every stored file against its checksum."""
     report = hoirefine.verify(workspace=workspace, jobs=jobs)
-    _finish(report, inspection.verify, json, ok=not report.damage)
+    finish(report, inspection.verify, json, ok=not report.damage)
 
 
 @app.command()
 def doctor(workspace: Workspace = None, json: Json = False) -> None:
     """Check that this machine can run hoirefine."""
     report = hoirefine.doctor(workspace=workspace)
-    _finish(report, inspection.doctor, json, ok=report.ok)
-
-
-def _finish(report: Report, describe: Callable[[Report], None], json: bool, *, ok: bool = True) -> None:
-    if json:
-        print(msgspec.json.encode(report, enc_hook=str).decode())
-    else:
-        describe(report)
-    raise typer.Exit(0 if ok else 1)
+    finish(report, inspection.doctor, json, ok=report.ok)
 
 
 def _interrupt(*_: object) -> None:

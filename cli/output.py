@@ -1,15 +1,18 @@
 """Lines and tables. Names and messages come from users' files, so none is read as markup or as an escape code."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
+import msgspec
+import typer
 from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
     from hoirefine.store.manifest import Fault
 
+Report = TypeVar("Report")
 MOST_ROWS = 40
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A pipe has no width, and a table that is not wrapped can be searched.
@@ -33,6 +36,14 @@ def say(message: str = "", style: str | None = None) -> None:
 
 def complain(message: str) -> None:
     _console(stderr=True).print(_plain(message), style="red", soft_wrap=True)
+
+
+def finish(report: Report, describe: Callable[[Report], None], json: bool, *, ok: bool = True) -> None:
+    if json:
+        print(msgspec.json.encode(report, enc_hook=str).decode())
+    else:
+        describe(report)
+    raise typer.Exit(0 if ok else 1)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, numbers: bool = False) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from hoirefine.stages.wording import count, duration
+from hoirefine.viewing.figures import FIGURES
 
 from .output import bare, faults, say, some, table
 
@@ -12,21 +13,11 @@ if TYPE_CHECKING:
     from hoirefine.stages.demo import DemoSummary
     from hoirefine.stages.summary import ExportSummary, FilterSummary, IngestSummary, RefineSummary, Summary
 
-# Each figure's label, and the factor from metres to the label's unit.
-FIGURES = {
-    "floor_gap": ("Floor gap (cm)", 100),
-    "foot_slide": ("Foot slide (cm/s)", 100),
-    "hand_gap": ("Hand gap (cm)", 100),
-    "penetration": ("Penetration (mm)", 1000),
-    "e_h": ("E_h, body from capture (cm)", 100),
-    "e_o": ("E_o, object from capture (cm)", 100),
-}
-
 
 def before_and_after(heading: str, before: Mapping[str, float], after: Mapping[str, float]) -> None:
     rows = [
-        (label, *(f"{figures[name] * factor:.1f}" for figures in (before, after)))
-        for name, (label, factor) in FIGURES.items()
+        (figure.label, *(f"{figures[name] * figure.factor:.1f}" for figures in (before, after)))
+        for name, figure in FIGURES.items()
         if name in before and name in after
     ]
     if rows:
@@ -81,7 +72,7 @@ def demo(report: "DemoSummary") -> None:
     table(("Clip", "Result", "Capture"), ((bare(c), results[c], text) for c, text in report.captions.items()))
     _verdicts(refined)
     say(f"Repaired {_share(refined)}, and exported them to {report.exported.folder}.", "bold")
-    say(f"Look further with: hoirefine status -w {shlex.quote(str(report.workspace))}")
+    say(f"See them with: hoirefine view -w {shlex.quote(str(report.workspace))}")
 
 
 def _verdicts(report: "FilterSummary") -> None:

@@ -54,11 +54,18 @@ class BodyParameters:
     model: str
     gender: str
     betas: Annotated[Array, Spec("betas", "float32", "1", "Shape coefficients")]
+    rest_pelvis: Annotated[
+        Array | None, Spec("3", "float32", "m", "The pelvis of this shape at rest, in the model's frame, if known")
+    ] = None
 
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    """One recording. `notes` says what was mended or assumed on the way in."""
+    """One recording. `notes` says what was mended or assumed on the way in.
+
+    `split` is the publisher's, and `paper_split` the InterMimic paper's where that has its own.
+    An `approximate_body` is the canonical one, scaled to the subject for want of a body model.
+    """
 
     name: str
     source: str
@@ -77,6 +84,8 @@ class Capture:
     world_from_source: Annotated[
         Array | None, Spec("4 4", "float64", "m", "The transform applied to the source's world; absent if none was")
     ] = None
+    paper_split: str = ""
+    approximate_body: bool = False
 
     @property
     def frames(self) -> int:

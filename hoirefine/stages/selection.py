@@ -92,5 +92,5 @@ def _has_outcome(kind: str, entry: Entry) -> bool:
 
 def _input(kind: str, entry: Entry) -> object:
     if kind == "filtered":
-        return entry.capture, entry.zones, {attempt.rollout for attempt in entry.attempts}
+        return entry.capture, entry.zones, entry.treated_rigid, {attempt.rollout for attempt in entry.attempts}
     return (entry.capture, entry.zones) if kind == "refined" else entry.capture

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from hoirefine.errors import WorkspaceError
+from hoirefine.store.decisions import Decision
 from hoirefine.store.disk import checksum
 from hoirefine.store.version import refuse_newer
 
@@ -41,13 +42,22 @@ class Attempt(Struct, frozen=True, gc=False):
 
 
 class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
-    """One clip in an artifact. Files are named by their SHA-256 checksums; the best of `attempts` is first."""
+    """One clip in an artifact. Files are named by their SHA-256 checksums; the best of `attempts` is first.
+
+    `take` names the recording of a clip that is one of its parts. `soft` and `treated_rigid` name objects.
+    """
 
     source: str
     name: str
     subject: str = ""
     objects: tuple[str, ...] = ()
     frames: int = 0
+    take: str = ""
+    split: str = ""
+    paper_split: str = ""
+    approximate_body: bool = False
+    soft: tuple[str, ...] = ()
+    treated_rigid: tuple[str, ...] = ()
     assumed_masses: dict[str, float] = {}
     notes: tuple[str, ...] = ()
     capture: str | None = None
@@ -57,6 +67,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     attempts: tuple[Attempt, ...] = ()
     kept: tuple[Stretch, ...] = ()
     fault: Fault | None = None
+    decision: Decision | None = None
 
     @property
     def id(self) -> str:
@@ -66,6 +77,11 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     def files(self) -> list[str]:
         planned = (file for attempt in self.attempts for file in (attempt.reference, attempt.rollout))
         return [file for file in (self.capture, *self.meshes, self.zones, *planned) if file]
+
+    @property
+    def kept_by_hand(self) -> bool:
+        """It fails and a person kept it: it is exported, marked as failed, and never trained on."""
+        return bool(self.fault and self.decision and self.decision.keep)
 
     def matches(self, patterns: Iterable[str]) -> bool:
         return any(name == glob or fnmatchcase(name, glob) for glob in patterns for name in (self.name, self.id))

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,7 +27,7 @@ MARKER = "workspace.json"
 ARTIFACT_NAME = re.compile(r"([a-z]+)@([0-9]+)")
 # The kinds of artifact, in order, and the command that makes each.
 COMMANDS = {"raw": "ingest", "contacts": "contacts", "refined": "refine", "filtered": "filter"}
-LIBRARIES = ("hoirefine", "mujoco", "mjbatch", "coacd", "trimesh", "numpy", "scipy", "h5py", "torch")
+LIBRARIES = ("hoirefine", "mujoco", "mjbatch", "trimesh", "numpy", "scipy", "h5py", "torch")
 
 
 class Marker(msgspec.Struct):
@@ -87,9 +88,12 @@ class Workspace:
         raise WorkspaceError(f"{self.path} has no {name} clips yet. Run `hoirefine {COMMANDS[name]}` first.")
 
     def capture(self, entry: Entry) -> "Capture":
+        """Objects that `refine` was told to treat as rigid are no longer soft."""
         from hoirefine.motion.capture import Capture
 
-        return self.files.get(_file(entry, entry.capture, "capture"), Capture)
+        capture = self.files.get(_file(entry, entry.capture, "capture"), Capture)
+        objects = (replace(item, soft=item.soft and item.name not in entry.treated_rigid) for item in capture.objects)
+        return replace(capture, objects=tuple(objects))
 
     def zones(self, entry: Entry) -> "Zones":
         from hoirefine.motion.clip import Zones
