@@ -12,7 +12,7 @@ import hoirefine
 from hoirefine.errors import ConfigError, HoirefineError
 
 from . import inspection, summaries, viewing
-from .options import Clips, Config, From, Jobs, Json, Seed, Workspace
+from .options import BodyModels, Clips, Config, From, Jobs, Json, Seed, Workspace
 from .output import complain, finish
 
 
@@ -61,12 +61,15 @@ def demo(
 
 @app.command()
 def ingest(
-    source: Annotated[str, Argument(help="The format of the files: intermimic.")],
-    folder: Annotated[Path, Argument(help="A folder of clips, or one clip.")] = Path(),
-    objects: Annotated[
-        Path | None, Option(metavar="DIR", help="Meshes. Default: 'objects' in or beside FOLDER.")
-    ] = None,
+    source: Annotated[str, Argument(help="omomo, behave, hodome, imhd, himo, interact, intermimic or arrays.")],
+    folder: Annotated[Path, Argument(help="Where the source's files are.")] = Path(),
+    objects: Annotated[Path | None, Option(metavar="DIR", help="Meshes. Default: where the source has them.")] = None,
     masses: Annotated[Path | None, Option(metavar="FILE.csv", help="object,mass_kg. Default: estimates.")] = None,
+    body_models: BodyModels = None,
+    approximate_body: Annotated[
+        bool, Option("--approximate-body", help="Where a body model is missing, fit a body. Marks those clips.")
+    ] = False,
+    fps: Annotated[float | None, Option(metavar="HZ", help="The files' frame rate. Default: the source's.")] = None,
     workspace: Workspace = None,
     clips: Clips = None,
     jobs: Jobs = None,
@@ -74,7 +77,16 @@ def ingest(
 ) -> None:
     """Add captures to the workspace."""
     report = hoirefine.ingest(
-        source, folder, objects=objects, masses=masses, workspace=workspace, clips=clips, jobs=jobs
+        source,
+        folder,
+        objects=objects,
+        masses=masses,
+        body_models=body_models,
+        approximate_body=approximate_body,
+        fps=fps,
+        workspace=workspace,
+        clips=clips,
+        jobs=jobs,
     )
     finish(report, summaries.ingest, json, ok=report.done > 0)
 
@@ -98,6 +110,9 @@ def refine(
     workspace: Workspace = None,
     effort: Annotated[Literal["fast", "default", "thorough"] | None, Option(help="Trade time for quality.")] = None,
     sample: Annotated[int | None, Option(min=1, metavar="N", help="Try a spread of N clips.")] = None,
+    treat_rigid: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Plan clips with this soft object too. Repeatable.")
+    ] = None,
     from_: From = None,
     clips: Clips = None,
     config: Config = None,
@@ -107,7 +122,15 @@ def refine(
 ) -> None:
     """Plan controls with which the simulator plays each clip."""
     report = hoirefine.refine(
-        workspace=workspace, effort=effort, sample=sample, from_=from_, clips=clips, config=config, seed=seed, jobs=jobs
+        workspace=workspace,
+        effort=effort,
+        sample=sample,
+        treat_rigid=treat_rigid or (),
+        from_=from_,
+        clips=clips,
+        config=config,
+        seed=seed,
+        jobs=jobs,
     )
     finish(report, summaries.refine, json, ok=report.judged > 0)
 
@@ -128,8 +151,9 @@ def filter_(
 
 @app.command()
 def export(
-    format: Annotated[str, Argument(help="mujoco: a scene and a rollout that stock MuJoCo replays.")],
-    out: Annotated[Path, Argument(help="The folder that gets a folder for each clip.", file_okay=False)],
+    format: Annotated[str, Argument(help="mujoco (replays), intermimic (its trainer's files) or smplx (InterAct's).")],
+    out: Annotated[Path, Argument(help="The folder to write in.", file_okay=False)],
+    body_models: BodyModels = None,
     workspace: Workspace = None,
     from_: From = None,
     clips: Clips = None,
@@ -137,8 +161,10 @@ def export(
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
-    """Write the kept clips for other tools. With --from refined, failed ones too, marked as such."""
-    report = hoirefine.export(format, out, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
+    """Write the kept clips for other tools. With --from, failed or unrefined ones too, marked as such."""
+    report = hoirefine.export(
+        format, out, body_models=body_models, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs
+    )
     finish(report, summaries.export, json, ok=report.done > 0)
 
 

@@ -9,6 +9,9 @@ Workspace = Annotated[
     Path | None,
     Option("--workspace", "-w", metavar="DIR", help="Default: $HOIREFINE_WORKSPACE, or ./hoirefine-data."),
 ]
+BodyModels = Annotated[
+    Path | None, Option(metavar="DIR", help="SMPL-H and SMPL-X files. Default: $HOIREFINE_BODY_MODELS.")
+]
 Clips = Annotated[list[str] | None, Option(metavar="GLOB", help="Only the clips that match. Repeatable.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings, under [contacts], [refine] and [filter].")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use. Default: all.")]

@@ -1,6 +1,7 @@
 """Lines and tables. Names and messages come from users' files, so none is read as markup or as an escape code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -73,10 +74,14 @@ def bare(clip: str) -> str:
 
 
 def faults(found: Mapping[str, "Fault"], causes: Mapping[str, int]) -> None:
+    """Clips with the very same fault, such as a missing file that they all need, share a row."""
     if not found:
         return
-    shown = list(found.items())[:MOST_ROWS]
-    table(("Clip", "Cause", "Frames", "Why"), ((bare(c), f.cause, span(f.frames), f.message) for c, f in shown))
-    if len(found) > MOST_ROWS:
-        say(f"... and {len(found) - MOST_ROWS} more, which --json lists. By cause:")
+    alike = defaultdict(list)
+    for clip, fault in found.items():
+        alike[fault].append(bare(clip))
+    shown = list(alike.items())[:MOST_ROWS]
+    table(("Clip", "Cause", "Frames", "Why"), ((some(c, 3), f.cause, span(f.frames), f.message) for f, c in shown))
+    if hidden := len(found) - sum(len(clips) for _, clips in shown):
+        say(f"... and {hidden} more, which --json lists. By cause:")
         table(("Cause", "Clips"), causes.items(), numbers=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from hoirefine.stages.wording import count, duration
 from hoirefine.viewing.figures import FIGURES
 
-from .output import bare, faults, say, some, table
+from .output import MOST_ROWS, bare, faults, say, some, table
 
 if TYPE_CHECKING:
     from hoirefine.stages.demo import DemoSummary
@@ -31,8 +31,11 @@ def ingest(report: "IngestSummary") -> None:
     if report.assumed_masses:
         masses = ", ".join(f"{name} {mass:g} kg" for name, mass in sorted(report.assumed_masses.items()))
         say(f"Assumed masses: {masses}. Give the real ones with --masses.")
+    for name, clips in report.soft.items():
+        option = f"--treat-rigid {shlex.quote(name)}"
+        say(f"The {name} is soft, so `refine` skips it unless given {option} ({count(clips, 'clip')}).")
     if report.replaced:
-        say(f"Replaced, since their files or masses changed: {some([bare(clip) for clip in report.replaced])}.")
+        say(f"Replaced, since their input changed: {some([bare(clip) for clip in report.replaced])}.")
     _close(report, f"read {_share(report)}, {duration(report.motion_seconds)} of motion")
 
 
@@ -43,6 +46,8 @@ def contacts(report: "Summary") -> None:
 
 def refine(report: "RefineSummary") -> None:
     _verdicts(report)
+    if "soft object" in report.causes:
+        say("To plan a soft object as if it were rigid, give --treat-rigid NAME.")
     if report.convex_seconds >= 0.5:
         say(f"Convex parts took {duration(report.convex_seconds)}; they are now cached.")
     if report.computed:
@@ -60,7 +65,14 @@ def filtered(report: "FilterSummary") -> None:
 def export(report: "ExportSummary") -> None:
     faults({clip: fault for clip, fault in report.faults.items() if clip not in report.exported}, report.causes)
     if failed := [bare(clip) for clip in report.exported if clip in report.faults]:
-        say(f"Exported although they fail, and marked so in clip.json: {some(failed)}.")
+        say(f"Exported although they fail, and marked so: {some(failed)}.")
+    if report.done and report.artifact.startswith(("raw", "contacts")):
+        say("These clips are as captured, not repaired, and marked so.")
+    if report.approximate_body:
+        say(f"Read with an approximate body, and marked so: {some([bare(c) for c in report.approximate_body])}.")
+    for origin, clips in list(report.betas.items())[:MOST_ROWS]:
+        advice = " Give --body-models to fit some; until then, use joints.npy." if origin == "none" else ""
+        say(f"Betas: {origin} ({count(clips, 'clip')}).{advice}")
     if report.removed:
         say(f"Removed the earlier export of clips that are now rejected: {some([bare(c) for c in report.removed])}.")
     _close(report, f"exported {_share(report)} to {report.folder}")

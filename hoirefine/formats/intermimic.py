@@ -7,26 +7,28 @@ from pathlib import Path
 import numpy as np
 
 from hoirefine.errors import ClipError, ConfigError
+from hoirefine.formats.checks import check_bones
+from hoirefine.formats.faults import refuse_length, refuse_rows
 from hoirefine.formats.masses import read_masses
 from hoirefine.formats.meshes import estimate_mass, find_meshes, read_mesh
 from hoirefine.formats.recording import Recording
 from hoirefine.formats.skeleton import recover_human
 from hoirefine.formats.tensors import read_tensor
-from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Capture, RigidObject
 from hoirefine.motion.rotations import from_xyzw
 
 SOURCE = "intermimic"
 REVISION = 1
+MARKERS = ("*_*.pt",)
 WIDTH = 591
+ROOT_POSITION, ROOT_ROTATION, LOCAL_ROTATIONS = slice(0, 3), slice(3, 7), slice(9, 162)
 JOINT_POSITIONS = slice(162, 318)
 OBJECT_POSITION = slice(318, 321)
 OBJECT_ROTATION = slice(321, 325)
+IN_CONTACT = slice(330, 331)
 LABELS = slice(331, 383)
 JOINT_ROTATIONS = slice(383, 591)
-MIN_FRAMES = 4
-MAX_FRAMES = 3600 * FPS
-SKELETON_RANGE = (1.0, 10.0)  # metres of bone in all; an adult has about 5
 
 
 def find(folder: Path, objects: Path | None = None, masses: Path | None = None) -> list[Recording]:
@@ -50,9 +52,7 @@ def read_capture(path: Path, mesh_path: Path, mass: float | None = None) -> Capt
     """One clip, with the mesh of its object. Without `mass`, in kg, one is estimated."""
     rows, notes = _rows(path)
     human, mended = recover_human(rows[:, JOINT_POSITIONS].reshape(-1, 52, 3), _rotations(rows, JOINT_ROTATIONS, path))
-    bones = np.linalg.norm(human.offsets, axis=-1).sum()
-    if not SKELETON_RANGE[0] < bones < SKELETON_RANGE[1]:
-        raise ClipError(f"The bones in {path.name} add up to {bones:.3g} units. Save it in metres.", "wrong layout")
+    check_bones(human.offsets, path.name)
     mesh = read_mesh(mesh_path)
     moving = RigidObject(
         name=mesh_path.stem,
@@ -109,10 +109,8 @@ def _rows(path: Path) -> tuple[Array, list[str]]:
     rows = read_tensor(path)
     if rows.ndim != 2 or rows.shape[1] != WIDTH:
         raise ClipError(f"{path.name} has shape {rows.shape}, not (frames, {WIDTH}).", "wrong layout")
-    if not MIN_FRAMES <= len(rows) <= MAX_FRAMES:
-        cause = "too short" if len(rows) < MIN_FRAMES else "too long"
-        raise ClipError(f"{path.name} has {len(rows)} frames; a clip has {MIN_FRAMES} to {MAX_FRAMES}.", cause)
-    _refuse(~np.isfinite(rows), path, "NaN or infinite values", "NaN rows")
+    refuse_length(len(rows), path.name)
+    refuse_rows(~np.isfinite(rows), path.name, "NaN or infinite values", "NaN rows")
     if rows[0, OBJECT_ROTATION].any() or rows[0, JOINT_ROTATIONS].any():
         return rows, []
     # The published trainer leaves the first row of its output empty, but for the labels.
@@ -123,12 +121,5 @@ def _rows(path: Path) -> tuple[Array, list[str]]:
 def _rotations(rows: Array, columns: slice, path: Path) -> Array:
     quats = from_xyzw(rows[:, columns].reshape(len(rows), -1, 4))
     lengths = np.linalg.norm(quats, axis=-1, keepdims=True)
-    _refuse(np.abs(lengths[..., 0] - 1) > 0.5, path, "empty or invalid rotations", "invalid rotations")
+    refuse_rows(np.abs(lengths[..., 0] - 1) > 0.5, path.name, "empty or invalid rotations", "invalid rotations")
     return np.asarray(quats / lengths)
-
-
-def _refuse(bad: Array, path: Path, what: str, cause: str) -> None:
-    if len(frames := np.flatnonzero(bad.any(1))):
-        first, last = int(frames[0]), int(frames[-1])
-        message = f"{path.name} has {what} in {len(frames)} of its rows, from frame {first} to {last}."
-        raise ClipError(f"{message} Fill them in or cut them out.", cause, (first, last))

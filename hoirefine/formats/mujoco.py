@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from hoirefine.motion.rollout import Rollout
+from hoirefine.store.decisions import Decision
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.manifest import Fault
 
@@ -24,6 +25,8 @@ class Card(msgspec.Struct, frozen=True):
     subject: str
     objects: tuple[str, ...]
     assumed_masses: dict[str, float]
+    approximate_body: bool = False
+    decision: Decision | None = None
 
 
 def write_clip(folder: Path, card: Card, rollout: Rollout) -> None:

@@ -6,9 +6,8 @@ import zipfile
 from pathlib import Path
 
 from hoirefine.errors import ClipError
+from hoirefine.formats.faults import MAX_BYTES, too_large, truncated
 from hoirefine.motion.arrays import Array
-
-MAX_BYTES = 2**30
 
 
 def read_tensor(path: Path) -> Array:
@@ -16,13 +15,13 @@ def read_tensor(path: Path) -> Array:
     import torch  # takes seconds, and a run that finds all its results stored never needs it
 
     if _unpacked_size(path) > MAX_BYTES:
-        raise ClipError(f"{path.name} holds more than {MAX_BYTES >> 30} GB. Split the recording.", "too long")
+        raise too_large(path)
     try:
         with warnings.catch_warnings(action="ignore"):
             tensor = torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # the unpickler raises whatever the bad bytes lead to
         if isinstance(error, EOFError) or "unexpected EOF" in str(error):
-            raise _truncated(path) from error
+            raise truncated(path) from error
         refused = isinstance(error, pickle.UnpicklingError) and "GLOBAL" in str(error)
         problem = "holds Python objects, which could run code" if refused else "is damaged, or not a PyTorch file"
         raise ClipError(f"{path.name} {problem}. Save one plain tensor with torch.save.", "unreadable file") from error
@@ -34,11 +33,6 @@ def read_tensor(path: Path) -> Array:
     return tensor.detach().double().numpy().copy()
 
 
-def _truncated(path: Path) -> ClipError:
-    size = path.stat().st_size
-    return ClipError(f"{path.name} breaks off after {size} bytes. Copy or download it again.", "truncated file")
-
-
 def _unpacked_size(path: Path) -> int:
     with path.open("rb") as file:
         if file.read(2) != b"PK":
@@ -47,4 +41,4 @@ def _unpacked_size(path: Path) -> int:
         with zipfile.ZipFile(path) as archive:
             return sum(member.file_size for member in archive.infolist())
     except zipfile.BadZipFile as error:  # a zip file's directory is at its very end
-        raise _truncated(path) from error
+        raise truncated(path) from error

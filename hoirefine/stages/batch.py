@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic
+from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from hoirefine.store.index import AnyResult, Index
 from hoirefine.store.manifest import Entry, Fault
 from hoirefine.store.workspace import Workspace
 
+Outcome = TypeVar("Outcome")
 # Less work than this, in seconds, is done before a worker would have started.
 WORTH_A_WORKER = 6.0
 
@@ -40,20 +41,30 @@ class Batch:
     def run(
         self, title: str, tasks: Mapping[str, Task[AnyResult]], *, isolated: bool = False
     ) -> dict[str, AnyResult | Fault]:
-        """Start the tasks in order. `isolated` ones always get workers, since they may take their process down."""
-        if not tasks:
+        """Like `map`, and each result is indexed."""
+        work = {name: partial(_do_and_index, self.workspace.index, task) for name, task in tasks.items()}
+        return self.map(title, work, {name: task.seconds for name, task in tasks.items()}, isolated=isolated)
+
+    def map(
+        self,
+        title: str,
+        work: Mapping[str, Callable[[], Outcome]],
+        seconds: Mapping[str, float],
+        *,
+        isolated: bool = False,
+    ) -> dict[str, Outcome | Fault]:
+        """Start the jobs in order. `isolated` ones always get workers, since they may take their process down."""
+        if not work:
             return {}
-        names = list(tasks)
-        work = [partial(_do_and_index, self.workspace.index, tasks[name]) for name in names]
-        total = sum(task.seconds for task in tasks.values())
-        ends = jobs.run(work, self.cores) if isolated or total > WORTH_A_WORKER else jobs.run_here(work)
-        outcomes: dict[str, AnyResult | Fault] = {}
+        names, total = list(work), sum(seconds.values())
+        calls = list(work.values())
+        ends = jobs.run(calls, self.cores) if isolated or total > WORTH_A_WORKER else jobs.run_here(calls)
+        outcomes: dict[str, Outcome | Fault] = {}
         with self.reporter.bar(title, len(names), total, total / min(self.cores, len(names))) as advance, closing(ends):
             for index, outcome in ends:
-                name = names[index]
-                outcomes[name] = Fault(**vars(outcome)) if isinstance(outcome, jobs.Failure) else outcome
-                advance(tasks[name].seconds)
-        return outcomes
+                outcomes[names[index]] = Fault(**vars(outcome)) if isinstance(outcome, jobs.Failure) else outcome
+                advance(seconds[names[index]])
+        return {name: outcomes[name] for name in names}
 
     def update(
         self, title: str, entries: Sequence[Entry], task_of: Callable[[Entry], Task[Entry]]

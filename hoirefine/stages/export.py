@@ -8,16 +8,19 @@ import msgspec
 
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats import mujoco
+from hoirefine.formats.body_models import BodyModels
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.batch import Batch
+from hoirefine.stages.export_motion import LAYOUTS, Written, export_motion
 from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
+from hoirefine.stages.reading import fault_of
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, read_settings
 from hoirefine.stages.summary import ExportSummary, tally
-from hoirefine.store.manifest import Entry, Fault
+from hoirefine.store.manifest import Artifact, Entry, Fault
 from hoirefine.store.workspace import Workspace
 
-FORMATS = ("mujoco",)
+FORMATS = ("mujoco", *LAYOUTS)
 SECONDS_PER_CLIP = 0.02
 
 
@@ -26,40 +29,56 @@ def export(
     out: Path | str,
     *,
     workspace: Path | str | None = None,
+    body_models: Path | str | None = None,
     from_: str | None = None,
     clips: Clips = None,
     config: Config = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> ExportSummary:
-    """Write a folder in `out` for each clip that the filter keeps.
+    """Write each clip that the filter keeps into `out`, as `mujoco`, `intermimic` or `smplx`.
 
-    With `from_="refined"`, failed clips are written too, and marked. An earlier export of a clip that is now
-    rejected is removed from `out`.
+    With `from_="refined"`, failed clips are written too, and with `"raw"` the captures. Both are marked.
+    An earlier export of a clip that is now rejected is removed. `body_models` serve to fit SMPL-X betas.
     """
     if format not in FORMATS:
         raise ConfigError(f"There is no exporter for {format!r}. Formats: {', '.join(FORMATS)}.")
-    out, settings = Path(out), read_settings(config)
+    out, settings, models = Path(out), read_settings(config), BodyModels(body_models)
     batch = Batch(Workspace(workspace), jobs, progress=progress)
-    artifact = batch.workspace.artifact(from_, ["refined", "filtered"]) if from_ else update_filter(batch, settings)
-    entries = select(artifact.entries.values(), clips)
-    if artifact.name.startswith("refined"):
+    artifact = batch.workspace.artifact(from_) if from_ else update_filter(batch, settings)
+    entries, kind = select(artifact.entries.values(), clips), artifact.name.partition("@")[0]
+    if kind == "refined":
         judged = judge_clips(batch, (e for e in entries if e.attempts), limits_in_force(batch.workspace, settings))[0]
         entries, wanted = [judged.get(entry.id, entry) for entry in entries], list(judged.values())
+    elif kind == "filtered":  # the trainer would take whatever is in its folder
+        wanted = [entry for entry in entries if entry.kept or (entry.kept_by_hand and format != "intermimic")]
+    elif format == "mujoco":
+        raise ConfigError(f"{artifact.name} has no rollouts for MuJoCo to replay. Export it as {' or '.join(LAYOUTS)}.")
     else:
-        wanted = [entry for entry in entries if entry.kept]
+        wanted = [entry for entry in entries if entry.capture]
+    if format == "mujoco":
+        done = _export_rollouts(batch, out, artifact, entries, wanted)
+    else:
+        done = export_motion(batch, format, out, artifact, entries, wanted, models)
+    written = [entry for entry in wanted if entry.id in done.names]
+    details = {
+        "folder": str(out),
+        "exported": {entry.id: done.names[entry.id] for entry in written},
+        "removed": done.removed,
+        "approximate_body": [entry.id for entry in written if entry.approximate_body],
+        "betas": dict(Counter(row.betas for row in done.rows.values() if row.betas)),
+    }
+    entries = [msgspec.structs.replace(entry, fault=done.faults.get(entry.id, entry.fault)) for entry in entries]
+    return msgspec.convert(tally(artifact.name, entries, written, len(written)) | details, ExportSummary)
+
+
+def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[Entry], wanted: list[Entry]) -> Written:
     folders = {name: out / folder for name, folder in _folder_names(artifact.entries.values()).items()}
     if taken := [folders[entry.id] for entry in wanted if mujoco.holds_other_files(folders[entry.id])]:
         raise ConfigError(f"{taken[0]} holds files that hoirefine did not export. Name another folder.")
     faults = _write(batch, wanted, folders)
-    written = [entry for entry in wanted if entry.id not in faults]
-    details = {
-        "folder": str(out),
-        "exported": {entry.id: folders[entry.id].name for entry in written},
-        "removed": _remove_outdated(entries, {entry.id for entry in wanted}, folders),
-    }
-    entries = [msgspec.structs.replace(entry, fault=faults.get(entry.id, entry.fault)) for entry in entries]
-    return msgspec.convert(tally(artifact.name, entries, written, len(written)) | details, ExportSummary)
+    names = {entry.id: folders[entry.id].name for entry in wanted if entry.id not in faults}
+    return Written(names, faults, _remove_outdated(entries, {entry.id for entry in wanted}, folders), {})
 
 
 def _folder_names(entries: Iterable[Entry]) -> dict[str, str]:
@@ -74,11 +93,11 @@ def _write(batch: Batch, entries: list[Entry], folders: dict[str, Path]) -> dict
     with batch.reporter.bar("Exporting", len(entries), len(entries), len(entries) * SECONDS_PER_CLIP) as advance:
         for entry in entries:
             file = entry.attempts[0].rollout
-            facts = entry.subject, entry.objects, entry.assumed_masses
+            facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body, entry.decision
             try:
                 rollout = batch.workspace.files.get(file, Rollout)
             except ClipError as error:
-                faults[entry.id] = Fault(error.cause, str(error))
+                faults[entry.id] = fault_of(error)
             else:
                 card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, file, *facts)
                 mujoco.write_clip(folders[entry.id], card, rollout)

@@ -1,27 +1,28 @@
 """Add a source's clips to a workspace, as the artifact `raw`."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
-from hashlib import file_digest
 from pathlib import Path
 
 import msgspec
 
 from hoirefine.errors import ClipError, ConfigError
-from hoirefine.formats import intermimic
+from hoirefine.formats import intermimic, sources
+from hoirefine.formats.body_models import MISSING, BodyModels
+from hoirefine.formats.masses import read_masses
 from hoirefine.formats.recording import Recording
+from hoirefine.formats.take import FPS_RANGE, Take
 from hoirefine.motion.arrays import FPS
 from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.reading import Reading, digest, store_clips
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.summary import IngestSummary, tally
+from hoirefine.stages.takes import SECONDS_PER_TAKE, Choices, read_takes
 from hoirefine.store.files import Files
 from hoirefine.store.index import result_key
-from hoirefine.store.manifest import Entry
+from hoirefine.store.manifest import Entry, Fault
 from hoirefine.store.workspace import Workspace
-
-READERS: dict[str, Callable[[Path, Path | None, Path | None], list[Recording]]] = {intermimic.SOURCE: intermimic.find}
-SECONDS_PER_CLIP = 0.03
 
 
 def ingest(
@@ -30,6 +31,9 @@ def ingest(
     *,
     objects: Path | str | None = None,
     masses: Path | str | None = None,
+    body_models: Path | str | None = None,
+    approximate_body: bool = False,
+    fps: float | None = None,
     workspace: Path | str | None = None,
     clips: Clips = None,
     jobs: int | None = None,
@@ -37,65 +41,90 @@ def ingest(
 ) -> IngestSummary:
     """Read the clips in `folder`, with the meshes in `objects` and the kilograms in the table `masses`.
 
+    `body_models` holds SMPL-H and SMPL-X files. With `approximate_body`, a fitted body stands in for a missing one.
     A clip replaces one of the same name and source. One that cannot be read is listed with its cause.
     """
-    if source not in READERS:
-        raise ConfigError(f"There is no reader for {source!r}. Sources: {', '.join(READERS)}.")
-    found = READERS[source](Path(folder), Path(objects) if objects else None, Path(masses) if masses else None)
-    chosen = {entry.name for entry in select(map(_blank, found), clips)}
+    if source not in sources.MARKERS:
+        raise ConfigError(f"There is no reader for {source!r}. Sources: {', '.join(sources.MARKERS)}.")
+    if fps is not None and (source == intermimic.SOURCE or not FPS_RANGE[0] <= fps <= FPS_RANGE[1]):
+        raise ConfigError(f"fps is from {FPS_RANGE[0]} to {FPS_RANGE[1]}, and does not apply to {intermimic.SOURCE}.")
+    folder, meshes, table = Path(folder), Path(objects) if objects else None, Path(masses) if masses else None
+    if meshes and not meshes.is_dir():
+        raise ConfigError(f"There is no folder {meshes} of meshes.")
+    sources.check_folder(source, folder)
+    if source == intermimic.SOURCE:
+        found = {recording.name: recording for recording in intermimic.find(folder, meshes, table)}
+        recordings = [found[name] for name in _chosen(source, found, clips)]
+        return add_recordings(Batch(Workspace(workspace, create=True), jobs, progress=progress), recordings)
+    choices = Choices(read_masses(table) if table else {}, BodyModels(body_models), approximate_body, fps)
+    listing = sources.find_takes(source, folder, meshes)
+    chosen = _chosen(source, listing, clips)
     batch = Batch(Workspace(workspace, create=True), jobs, progress=progress)
-    return add_recordings(batch, [recording for recording in found if recording.name in chosen])
+    outcomes, computed = read_takes(batch, source, listing, chosen, choices)
+    mended = {take.bundle for take in listing.values() if isinstance(take, Take)} - listing.keys()
+    return _publish(
+        batch, {(source, name): end for name, end in outcomes.items()}, computed, {(source, m) for m in mended}
+    )
 
 
 def add_recordings(batch: Batch, recordings: Sequence[Recording]) -> IngestSummary:
-    workspace, digest = batch.workspace, cache(_digest)
-    by_id = {_blank(recording).id: recording for recording in recordings}
+    file_digest, tasks = cache(digest), {}
+    for recording in recordings:
+        name, inputs = f"{recording.source}/{recording.name}", [(p.name, file_digest(p)) for p in recording.files]
+        key = result_key("recording", name, inputs, recording.settings)
+        tasks[name] = Task(key, partial(_store, batch.workspace.files, recording), SECONDS_PER_TAKE)
+    stored = batch.stored(tasks, Reading)
+    fresh = batch.run("Reading", {name: task for name, task in tasks.items() if name not in stored})
+    ends = stored | fresh
+    return _publish(batch, {(r.source, r.name): ends[f"{r.source}/{r.name}"] for r in recordings}, len(fresh))
 
-    def task(entry: Entry) -> Task[Entry]:
-        recording = by_id[entry.id]
-        inputs = [(path.name, digest(path)) for path in recording.files]
-        key = result_key("ingest", entry.id, inputs, recording.settings)
-        return Task(key, partial(_store, workspace.files, recording), SECONDS_PER_CLIP)
 
-    added, computed = batch.update("Reading", [_blank(recording) for recording in recordings], task)
-    with workspace.lock():
-        earlier = latest.entries if (latest := workspace.latest("raw")) else {}
-        artifact = workspace.publish("raw", (earlier | added).values())
-    read = [entry for entry in added.values() if entry.capture]
+def _chosen(source: str, names: Iterable[str], clips: Clips) -> list[str]:
+    return [entry.name for entry in select((Entry(source, name) for name in names), clips)]
+
+
+def _store(files: Files, recording: Recording) -> Reading:
+    try:
+        capture = recording.read()
+    except OSError as error:
+        raise ClipError(f"Cannot read {error.filename}: {error.strerror}.", "unreadable file") from error
+    return Reading(store_clips(files, recording.source, recording.name, {recording.name: capture}))
+
+
+def _publish(
+    batch: Batch,
+    outcomes: Mapping[tuple[str, str], Reading | Fault],
+    computed: int,
+    mended: Collection[tuple[str, str]] = (),
+) -> IngestSummary:
+    """Outcomes are by source and recording. Each replaces all that its recording gave before.
+
+    Forgetting the body models is no reason to lose clips that were read with them.
+    """
+    added = {
+        entry.id: entry
+        for (source, name), end in outcomes.items()
+        for entry in ([Entry(source, name, fault=end)] if isinstance(end, Fault) else end.entries)
+    }
+    with batch.workspace.lock():
+        earlier = latest.entries if (latest := batch.workspace.latest("raw")) else {}
+        unread = {key for key, end in outcomes.items() if isinstance(end, Fault) and end.cause == MISSING}
+        spared = unread & {_recording(entry) for entry in earlier.values() if entry.capture}
+        renewed = {*outcomes, *mended} - spared
+        entries = {name: entry for name, entry in earlier.items() if _recording(entry) not in renewed}
+        entries |= {name: entry for name, entry in added.items() if _recording(entry) in renewed}
+        artifact = batch.workspace.publish("raw", entries.values())
+    read, now = [entry for entry in added.values() if entry.capture], {n: e.capture for n, e in entries.items()}
     details = {
         "motion_seconds": sum(entry.frames for entry in read) / FPS,
-        "replaced": sorted(n for n, old in earlier.items() if old.capture and added.get(n, old).capture != old.capture),
+        "replaced": sorted(name for name, old in earlier.items() if old.capture and now.get(name) != old.capture),
         "assumed_masses": {name: mass for entry in read for name, mass in entry.assumed_masses.items()},
+        "approximate_body": sorted(entry.id for entry in read if entry.approximate_body),
+        "soft": dict(Counter(name for entry in read for name in entry.soft)),
         "notes": dict(Counter(note for entry in read for note in entry.notes)),
     }
     return msgspec.convert(tally(artifact.name, added.values(), read, computed) | details, IngestSummary)
 
 
-def _blank(recording: Recording) -> Entry:
-    return Entry(recording.source, recording.name)
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"  # reading the clip meets the same error, and reports it
-
-
-def _store(files: Files, recording: Recording) -> Entry:
-    try:
-        capture = recording.read()
-    except OSError as error:
-        raise ClipError(f"Cannot read {error.filename}: {error.strerror}.", "unreadable file") from error
-    return Entry(
-        source=recording.source,
-        name=recording.name,
-        subject=capture.subject,
-        objects=tuple(moving.name for moving in capture.objects),
-        frames=capture.frames,
-        assumed_masses={moving.name: moving.mass for moving in capture.objects if moving.mass_assumed},
-        notes=capture.notes,
-        capture=files.put(capture),
-        meshes=tuple(files.put_mesh(moving.mesh) for moving in capture.objects),
-    )
+def _recording(entry: Entry) -> tuple[str, str]:
+    return entry.source, entry.take or entry.name

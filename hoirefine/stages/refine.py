@@ -1,6 +1,7 @@
 """Repair clips, as the artifact `refined`."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +17,7 @@ from hoirefine.stages.planning import SECONDS_PER_MOTION_SECOND, plan_clips
 from hoirefine.stages.selection import Clips, can_be_judged, carried_over, select, spread
 from hoirefine.stages.settings import Config, as_json, read_settings
 from hoirefine.stages.summary import RefineSummary, tally_verdicts
-from hoirefine.store.manifest import Attempt, Entry
+from hoirefine.store.manifest import Artifact, Attempt, Entry
 from hoirefine.store.workspace import Workspace
 
 
@@ -25,6 +26,7 @@ def refine(
     workspace: Path | str | None = None,
     effort: Literal["fast", "default", "thorough"] | None = None,
     sample: int | None = None,
+    treat_rigid: Sequence[str] | str = (),
     from_: str | None = None,
     clips: Clips = None,
     config: Config = None,
@@ -35,6 +37,7 @@ def refine(
     """Plan controls with which the simulator plays each clip, unassisted.
 
     Each run with other settings or another seed adds an attempt to a clip, and the best attempt stands for it.
+    Clips with a soft object are skipped, unless `treat_rigid` names it.
     """
     settings = read_settings(config)
     if effort not in (None, *SECONDS_PER_MOTION_SECOND) or seed < 0:
@@ -45,10 +48,11 @@ def refine(
     batch, limits = Batch(opened, jobs, progress=progress), limits_in_force(opened, settings)
 
     parent = opened.artifact(from_ or "raw", ["raw", "contacts"])
+    rigid = _rigid_names(treat_rigid, parent)
     chosen = spread(select(parent.entries.values(), clips), sample)
     if parent.name.startswith("raw"):
         parent = update_contacts(batch, parent, chosen, settings.contacts)
-    chosen = [parent.entries[entry.id] for entry in chosen]
+    chosen = [_treated(parent.entries[entry.id], rigid) for entry in chosen]
     plans = plan_clips(batch, [entry for entry in chosen if entry.zones], repair, limits, seed)
 
     merged = _with_earlier(opened, plans.entries, carried_over(opened, "refined", plans.entries))
@@ -72,6 +76,22 @@ def refine(
     return msgspec.convert(tally_verdicts(artifact.name, outcomes, plans.computed) | details, RefineSummary)
 
 
+def _rigid_names(names: Sequence[str] | str, parent: Artifact) -> set[str]:
+    wanted = {name.casefold() for name in ([names] if isinstance(names, str) else names)}
+    entries = parent.entries.values()
+    if unknown := wanted - {name.casefold() for entry in entries for name in entry.objects}:
+        soft = ", ".join(sorted({name for entry in entries for name in entry.soft})) or "none"
+        raise ConfigError(f"No clip has an object {min(unknown)!r} to treat as rigid. Soft objects: {soft}.")
+    return wanted
+
+
+def _treated(entry: Entry, rigid: set[str]) -> Entry:
+    names = tuple(name for name in entry.soft if name.casefold() in rigid)
+    return replace(
+        entry, treated_rigid=names, notes=(*entry.notes, *(f"Treated the {name} as rigid" for name in names))
+    )
+
+
 def _with_earlier(
     workspace: Workspace, entries: dict[str, Entry], earlier: dict[str, Entry], *, own_first: bool = False
 ) -> dict[str, Entry]:
@@ -83,6 +103,8 @@ def _with_earlier(
         attempts: dict[str, Attempt] = {}
         for attempt in (*new.attempts, *intact) if own_first else (*intact, *new.attempts):
             attempts.setdefault(attempt.rollout, attempt)
+        if intact and old.treated_rigid:
+            new = replace(new, treated_rigid=old.treated_rigid, notes=old.notes)
         if attempts:
             merged[name] = replace(
                 new, attempts=tuple(attempts.values()), figures=new.figures or old.figures, fault=None

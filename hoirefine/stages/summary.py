@@ -25,11 +25,13 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 class IngestSummary(Summary, frozen=True, kw_only=True):
-    """`replaced` clips were in the workspace with other content. `notes` counts the clips that each applies to."""
+    """`replaced` clips were in the workspace with other content. `soft` objects and `notes` count their clips."""
 
     motion_seconds: float
     replaced: list[str]
     assumed_masses: dict[str, float]
+    approximate_body: list[str]
+    soft: dict[str, int]
     notes: dict[str, int]
 
 
@@ -54,11 +56,16 @@ class RefineSummary(FilterSummary, frozen=True, kw_only=True):
 
 
 class ExportSummary(Summary, frozen=True, kw_only=True):
-    """`exported` gives each clip's folder in `folder`. `removed` clips were there, and are now rejected."""
+    """`exported` gives each clip's name in `folder`. `removed` clips were there, and are now rejected.
+
+    `betas` counts the clips of an SMPL-X export by where their shape is from.
+    """
 
     folder: str
     exported: dict[str, str]
     removed: list[str]
+    approximate_body: list[str]
+    betas: dict[str, int]
 
 
 def tally(artifact: str, entries: Iterable[Entry], done: Iterable[Entry], computed: int) -> dict[str, object]:

@@ -1,0 +1,67 @@
+"""From a take to its captures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from hoirefine.errors import ClipError
+from hoirefine.formats.checks import check_stretch
+from hoirefine.formats.floor import Floor
+from hoirefine.formats.meshes import estimate_mass
+from hoirefine.formats.posing import ApproximateBody, Body, pose
+from hoirefine.formats.take import Motion, Take, Track
+from hoirefine.motion.capture import BodyParameters, Capture, RigidObject
+from hoirefine.motion.rotations import to_matrix
+
+REVISION = 1
+APPROXIMATE = "Approximate body: the canonical one, scaled to the subject, so joints may be centimetres off"
+
+
+def assemble(
+    source: str, take: Take, motion: Motion, body: Body, floor: Floor, masses: Mapping[str, float]
+) -> dict[str, Capture | ClipError]:
+    """By clip name. A stretch that fails its checks costs only itself."""
+    turn, shift = floor.transform()
+    stretches, approximate = pose(motion, take.body, body, (turn, shift)), isinstance(body, ApproximateBody)
+    transform = np.block([[to_matrix(turn), shift[:, None]], [np.eye(4)[3]]])
+    clips: dict[str, Capture | ClipError] = {}
+    for number, stretch in enumerate(stretches, 1):
+        name = f"{take.name}_part{number}" if len(stretches) > 1 else take.name
+        try:
+            check_stretch(stretch)
+        except ClipError as error:
+            clips[name] = error
+            continue
+        shape = None
+        if motion.betas is not None and motion.template is None:
+            betas, pelvis = motion.betas.astype("f4"), stretch.rest_pelvis.astype("f4")
+            shape = BodyParameters(take.body.model, take.body.gender, betas, None if approximate else pelvis)
+        clips[name] = Capture(
+            name=name,
+            source=source,
+            human=stretch.human,
+            objects=tuple(_rigid(track, stretch.tracks, masses, take.soft) for track in stretch.tracks),
+            notes=(*[APPROXIMATE][:approximate], *floor.notes, *stretch.notes),
+            body_parameters=shape,
+            world_from_source=None if np.allclose(transform, np.eye(4), atol=1e-12) else transform,
+            approximate_body=approximate,
+            **asdict(take.labels),
+        )
+    return clips
+
+
+def _rigid(track: Track, tracks: Sequence[Track], masses: Mapping[str, float], soft: Sequence[str]) -> RigidObject:
+    """The mass of a whole is shared among its parts as their estimates are."""
+    mass, estimate = masses.get(track.name.casefold()), estimate_mass(track.mesh)
+    if mass is None and (whole := masses.get(track.part_of.casefold())):
+        mass = whole * estimate / sum(estimate_mass(part.mesh) for part in tracks if part.part_of == track.part_of)
+    return RigidObject(
+        name=track.name,
+        mesh=track.mesh,
+        mass=mass or estimate,
+        positions=track.positions,
+        rotations=track.rotations,
+        mass_assumed=mass is None,
+        soft=track.name.casefold() in soft,
+    )

@@ -1,0 +1,68 @@
+"""Catch a wrong convention when a clip is read, before it shows as a fall."""
+
+import numpy as np
+
+from hoirefine.errors import ClipError
+from hoirefine.formats.footing import is_still, upright
+from hoirefine.formats.meshes import outline
+from hoirefine.formats.posing import Stretch
+from hoirefine.motion.arrays import FPS, Array
+from hoirefine.tracking.metrics import in_frame, in_world
+
+SKELETON_RANGE = (1.0, 10.0)  # metres of bone in all; an adult has about 5
+FASTEST = 8.0
+LEAST_UPRIGHT = np.cos(np.radians(45))
+# Heights of the lowest joint, which is some centimetres inside the skin, and of an object's lowest point.
+ON_THE_FLOOR = (-0.1, 0.25)
+LYING = (-0.03, 0.15)
+SUNKEN = -0.15
+REACH_WHEN_MOVING, REACH_WHEN_STILL = 0.35, 1.0
+FRAMES = 30
+
+
+def check_bones(offsets: Array, where: str) -> None:
+    if not SKELETON_RANGE[0] < (total := np.linalg.norm(offsets, axis=-1).sum()) < SKELETON_RANGE[1]:
+        raise ClipError(f"The bones in {where} add up to {total:.3g} units. Save it in metres.", "not in metres")
+
+
+def check_stretch(stretch: Stretch) -> None:
+    """It is in metres, the person is upright on the floor, and the objects are above the floor and within reach."""
+    joints = stretch.human.positions
+    check_bones(stretch.human.offsets, "the take")
+    if (speed := np.median(np.linalg.norm(np.diff(joints[:, 0], axis=0), axis=1)) * FPS) > FASTEST:
+        raise ClipError(f"The person moves at {speed:.0f} m/s. Check its units and frame rate.", "not in metres")
+    posture, lowest = upright(stretch.human), joints[..., 2].min(1)
+    uprightness = posture[:, 2] / np.linalg.norm(posture, axis=1)
+    lies = np.mean((lowest > LYING[0]) & (lowest < LYING[1])) > 0.9 and np.median(uprightness) > -0.2
+    if (best := np.quantile(uprightness, 0.9)) < LEAST_UPRIGHT and not lies:
+        angle = np.degrees(np.arccos(best))
+        raise ClipError(
+            f"The person leans by {angle:.0f} degrees or more throughout. Check its up axis.", "not upright"
+        )
+    low, usual = np.quantile(lowest, [0.1, 0.5])
+    if usual < ON_THE_FLOOR[0] or low > ON_THE_FLOOR[1]:
+        side = f"{-usual:.2f} m below" if usual < 0 else f"{low:.2f} m above"
+        raise ClipError(f"The person is {side} the floor. Check its floor, units and body model.", "off the floor")
+    _check_objects(stretch)
+
+
+def _spread(frames: Array) -> Array:
+    return frames[:: max(1, len(frames) // FRAMES)]
+
+
+def _check_objects(stretch: Stretch) -> None:
+    joints, advice = stretch.human.positions, "Check that its poses and mesh have the person's frame and units."
+    everywhere, nearest, moves = _spread(np.arange(len(joints))), [], []
+    for track in stretch.tracks:
+        points, moving = outline(track.mesh), np.flatnonzero(~is_still(track))
+        lowest = in_world(points, (track.positions[everywhere], track.rotations[everywhere]))[..., 2].min(1)
+        if (depth := np.median(lowest)) < SUNKEN:
+            raise ClipError(f"The {track.name} is {-depth:.2f} m below the floor. {advice}", "off the floor")
+        moves.append(len(moving) >= FPS // 2)
+        frames = _spread(moving) if moves[-1] else everywhere
+        local = in_frame(joints[frames], (track.positions[frames], track.rotations[frames]))
+        squares = (local**2).sum(-1) + ((points**2).sum(-1) - 2 * local @ points.T).min(-1)
+        nearest.append(np.sqrt(np.quantile(squares.min(1).clip(min=0), 0.2 if moves[-1] else 0)))
+    for track, gap, moved in zip(stretch.tracks, nearest, moves, strict=True):
+        if gap > REACH_WHEN_MOVING if moved else min(nearest) > REACH_WHEN_STILL:
+            raise ClipError(f"The {track.name} stays {gap:.2f} m or more from the person. {advice}", "out of reach")
