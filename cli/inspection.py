@@ -19,6 +19,8 @@ def status(report: "Status") -> None:
     rows = ((made.name, made.clips, ", ".join(made.parents), made.created) for made in report.artifacts)
     table(("Artifact", "Clips", "From", "Made"), rows)
     faults(report.faults, report.causes)
+    for remark in report.by_hand.remarks():
+        say(remark)
     for command, clips in report.pending.items():
         say(f"Waiting for `hoirefine {command}`: {count(clips, 'clip')}.")
     pending = sum(report.pending.values())
@@ -32,6 +34,11 @@ def show(report: "ClipFacts") -> None:
         say(f"Rejected: {', '.join(text for text in (fault.cause, *details) if text)}. {fault.message}", "red")
     else:
         say("Kept." if report.kept else f"Waiting for `hoirefine {report.pending}`.")
+    if decision := report.decision:
+        mark = " It is exported as failed, and never trained on." if decision.keep and report.fault else ""
+        say(f"{'Kept' if decision.keep else 'Rejected'} by hand at {decision.made}.{mark}")
+    if report.lapsed:
+        say("Your decision has lapsed, since the rollout has changed.")
     for note in report.notes:
         say(f"{note}.")
     if report.objects:

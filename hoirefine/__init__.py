@@ -17,13 +17,16 @@ if TYPE_CHECKING:
     from hoirefine.stages.load import load as load
     from hoirefine.stages.load import load_kept as load_kept
     from hoirefine.stages.refine import refine as refine
+    from hoirefine.stages.report import report as report
     from hoirefine.stages.settings import Settings as Settings
     from hoirefine.stages.show import show as show
     from hoirefine.stages.status import status as status
     from hoirefine.stages.verify import verify as verify
+    from hoirefine.stages.view import view as view
 
-_STAGES = ("contacts", "demo", "doctor", "export", "filter", "ingest", "load", "refine", "show", "status", "verify")
-_MODULES = {name: f"stages.{name}" for name in _STAGES} | {
+_STAGES = ("contacts", "demo", "doctor", "export", "filter", "ingest", "load", "refine")
+_STAGES_THAT_READ = ("report", "show", "status", "verify", "view")
+_MODULES = {name: f"stages.{name}" for name in (*_STAGES, *_STAGES_THAT_READ)} | {
     "load_kept": "stages.load",
     "Settings": "stages.settings",
     "HoirefineError": "errors",

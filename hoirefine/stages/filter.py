@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from hoirefine.judging.choice import best
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.contacts import update_contacts
+from hoirefine.stages.decided import Decided, tally_decisions, with_decision
 from hoirefine.stages.selection import Clips, can_be_judged, carried_over, select
 from hoirefine.stages.settings import Config, Settings, as_json, last_used, read_settings
 from hoirefine.stages.summary import FilterSummary, tally_verdicts
+from hoirefine.store.decisions import read_decisions
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Artifact, Entry, Fault, Stretch
 from hoirefine.store.workspace import Workspace
@@ -26,6 +28,12 @@ NOT_REFINED = Fault(
 )
 
 
+class CuratedSummary(FilterSummary, frozen=True, kw_only=True):
+    """A clip that fails is in `faults` and not in `kept`, also if it was kept `by_hand`."""
+
+    by_hand: Decided
+
+
 def filter(
     *,
     workspace: Path | str | None = None,
@@ -34,15 +42,19 @@ def filter(
     config: Config = None,
     jobs: int | None = None,
     progress: bool = True,
-) -> FilterSummary:
-    """Judge each clip by its best rollout. Nothing is simulated, and clips that are not refined stay pending."""
+) -> CuratedSummary:
+    """Judge each clip by its best rollout. Nothing is simulated, and clips that are not refined stay pending.
+
+    A decision made in the viewer holds for as long as the rollout that was seen is the best.
+    """
     settings = read_settings(config)
     batch = Batch(Workspace(workspace), jobs, progress=progress)
     parents, inputs = _inputs(batch, from_, settings)
     chosen = select(inputs.values(), clips)
     artifact, computed = _filter(batch, parents, inputs, chosen, settings.filter or Limits())
     entries = [artifact.entries[entry.id] for entry in chosen]
-    return msgspec.convert(tally_verdicts(artifact.name, entries, computed), FilterSummary)
+    by_hand = {"by_hand": tally_decisions(entries, read_decisions(batch.workspace))}
+    return msgspec.convert(tally_verdicts(artifact.name, entries, computed) | by_hand, CuratedSummary)
 
 
 def update_filter(batch: Batch, settings: Settings) -> Artifact:
@@ -66,7 +78,9 @@ def judge_clips(batch: Batch, entries: Iterable[Entry], limits: Limits) -> tuple
         work = partial(_judge, batch.workspace, entry, limits)
         return Task(result_key("filter", REVISION, entry, plain), work, entry.frames * SECONDS_PER_FRAME)
 
-    return batch.update("Judging", [replace(entry, fault=None) for entry in entries], task)
+    judged, computed = batch.update("Judging", [replace(entry, fault=None) for entry in entries], task)
+    decisions = read_decisions(batch.workspace)
+    return {name: with_decision(entry, decisions) for name, entry in judged.items()}, computed
 
 
 def _inputs(batch: Batch, from_: str | None, settings: Settings) -> tuple[list[Artifact], dict[str, Entry]]:
@@ -86,8 +100,13 @@ def _filter(
     judged, computed = judge_clips(batch, (entry for entry in chosen if can_be_judged(entry)), limits)
     judged |= {name: replace(e, fault=NOT_REFINED) for name, e in judged.items() if not e.attempts and not e.fault}
     with batch.workspace.lock():
-        entries = inputs | carried_over(batch.workspace, "filtered", inputs) | judged
-        return batch.workspace.publish("filtered", entries.values(), parents, as_json(limits)), computed
+        verdicts = inputs | carried_over(batch.workspace, "filtered", inputs) | judged
+        decisions = read_decisions(batch.workspace)
+        entries = [with_decision(entry, decisions) for entry in verdicts.values()]
+        artifact = batch.workspace.publish("filtered", entries, parents, as_json(limits))
+    for remark in tally_decisions(entries, decisions).remarks():
+        batch.reporter.say(remark)
+    return artifact, computed
 
 
 def _judge(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:

@@ -6,9 +6,11 @@ from msgspec import Struct
 
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.rollout import Rollout
+from hoirefine.stages.decided import has_lapsed, with_decision
 from hoirefine.stages.selection import current, named
 from hoirefine.stages.settings import last_used
 from hoirefine.stages.status import waits_for
+from hoirefine.store.decisions import Decision, read_decisions
 from hoirefine.store.manifest import Attempt, Fault
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
@@ -40,7 +42,10 @@ class RolloutFacts(Struct, frozen=True):
 
 
 class ClipFacts(Struct, frozen=True):
-    """The clip is `kept`, has a `fault`, or is `pending` for a command. `figures` are the capture's."""
+    """The clip is `kept`, has a `fault`, or is `pending` for a command. `figures` are the capture's.
+
+    `decision` is a person's, if one holds. One that was made on another rollout has `lapsed`.
+    """
 
     clip: str
     subject: str
@@ -49,6 +54,8 @@ class ClipFacts(Struct, frozen=True):
     kept: bool
     fault: Fault | None
     pending: str | None
+    decision: Decision | None
+    lapsed: bool
     objects: list[ObjectFacts]
     figures: dict[str, float]
     rollouts: list[RolloutFacts]
@@ -59,6 +66,8 @@ def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = 
     """One clip as far as it has come, or as it is in the artifact `from_`."""
     opened = Workspace(workspace)
     entry = named(opened.artifact(from_).entries if from_ else current(opened), clip)
+    decisions = {} if from_ else read_decisions(opened)
+    entry = entry if from_ else with_decision(entry, decisions)
     objects, rollouts = [], []
     if entry.capture:
         stored, limits = opened.read(entry), last_used(opened, "filtered", Limits)
@@ -75,6 +84,8 @@ def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = 
         kept=bool(entry.kept),
         fault=entry.fault,
         pending=waits_for(entry),
+        decision=entry.decision,
+        lapsed=has_lapsed(entry, decisions),
         objects=objects,
         figures=entry.figures,
         rollouts=rollouts,

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hoirefine.stages.decided import Decided, tally_decisions, with_decision
 from hoirefine.stages.selection import current
 from hoirefine.stages.summary import causes
+from hoirefine.store.decisions import read_decisions
 from hoirefine.store.manifest import Entry, Fault, Header
 from hoirefine.store.workspace import Workspace
 
@@ -21,12 +23,14 @@ class Status(Struct, frozen=True):
     pending: dict[str, int]
     faults: dict[str, Fault]
     causes: dict[str, int]
+    by_hand: Decided
 
 
 def status(*, workspace: Path | str | None = None) -> Status:
     """The artifacts, and how far the clips have come."""
     opened = Workspace(workspace)
-    entries = current(opened).values()
+    decisions = read_decisions(opened)
+    entries = [with_decision(entry, decisions) for entry in current(opened).values()]
     waiting = [waits_for(entry) for entry in entries]
     faults = {entry.id: entry.fault for entry in entries if entry.fault}
     return Status(
@@ -38,6 +42,7 @@ def status(*, workspace: Path | str | None = None) -> Status:
         pending={command: waiting.count(command) for command in ("refine", "filter") if command in waiting},
         faults=faults,
         causes=causes(faults.values()),
+        by_hand=tally_decisions(entries, decisions),
     )
 
 
