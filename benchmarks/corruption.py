@@ -19,9 +19,12 @@ import torch
 import hoirefine
 from hoirefine.formats import intermimic
 from hoirefine.motion.body import human
+from hoirefine.motion.clip import PROMOTE
 from hoirefine.motion.rotations import angle_between, inverse, multiply, to_rotvec, to_xyzw
 from hoirefine.synthetic import faults
-from hoirefine.tracking.causes import Cause
+from hoirefine.tracking.causes import Cause, capture_faults
+from hoirefine.tracking.contacts import ContactConfig, infer_zones
+from hoirefine.tracking.limits import Limits
 
 LOCAL_ROTATIONS = slice(9, 162)
 SHORT_STRETCH = 8
@@ -46,11 +49,14 @@ def stretches(frames, rng):
 
 def spoiled_captures(capture, rng):
     """The name of each corruption, its right cause, and the capture."""
+    handled = np.flatnonzero((capture.source_labels == PROMOTE).any((1, 2)))
     for name, frames in stretches(capture.frames, rng).items():
         heading, wrist = rng.uniform(0, 2 * np.pi), rng.choice(human().hands)
         yield f"flipped {name}", Cause.FLIPPED_HAND, faults.flipped_hand(capture, wrist, frames)
         if name != "one frame":
-            yield f"distant {name}", Cause.NOTHING_COULD_HOLD, faults.distant_object(capture, frames)
+            # Once the hands have let go, an object that slides away from them is no fault.
+            late = slice(frames.start and min(frames.start, handled[-SHORT_STRETCH]), frames.stop)
+            yield f"distant {name}", Cause.NOTHING_COULD_HOLD, faults.distant_object(capture, late)
         if name != "whole":
             shift = rng.uniform(0.25, 2) * np.array([np.cos(heading), np.sin(heading), 0])
             yield f"teleported {name}", Cause.OBJECT_JUMP, faults.teleported_object(capture, frames, shift)
@@ -75,15 +81,15 @@ def as_rows(capture, original):
 
 def corrupt(recording, folder, rng):
     """Write every corruption of one clip. Returns each new clip's original, corruption and right cause, by name."""
-    source, written = recording.files[0], {}
+    source, sound, written = recording.files[0], recording.read(), {}
     original = torch.load(source, weights_only=True, map_location="cpu").detach().numpy()
 
     def path_for(corruption, cause):
         name = f"{source.stem}-{corruption.replace(' ', '-')}"
-        written[name] = recording.name, corruption, str(cause)
+        written[name] = sound, corruption, str(cause)
         return folder / f"{name}.pt"
 
-    for corruption, cause, capture in spoiled_captures(recording.read(), rng):
+    for corruption, cause, capture in spoiled_captures(sound, rng):
         torch.save(torch.from_numpy(as_rows(capture, original)), path_for(corruption, cause))
     original[stretches(len(original), rng)["short"]] = np.nan
     torch.save(torch.from_numpy(original), path_for("NaN rows", "NaN rows"))
@@ -91,36 +97,34 @@ def corrupt(recording, folder, rng):
     return written
 
 
-def ingest(raw, data, **where):
-    hoirefine.ingest("intermimic", raw, objects=data / "objects", masses=data / "masses.csv", **where)
+def is_sound(capture):
+    fatal = [fault for fault in capture_faults(capture, infer_zones(capture, ContactConfig()), Limits()) if fault.fatal]
+    for fault in fatal:
+        print(f"{capture.name} is rejected as it stands, and left out: {fault.message}")
+    return not fatal
 
 
-def causes(**where):
-    return {Path(clip).name: fault.cause for clip, fault in hoirefine.filter(**where).faults.items()}
-
-
-def is_turned_back(name, original, folder):
-    sound, mended = (hoirefine.load(*clip).capture.human for clip in ((original, folder / "a"), (name, folder / "b")))
-    return angle_between(sound.rotations, mended.rotations).max() < NEAR_ENOUGH
+def is_turned_back(name, original, workspace):
+    mended = hoirefine.load(name, workspace).capture
+    return angle_between(original.human.rotations, mended.human.rotations).max() < NEAR_ENOUGH
 
 
 def run(data, folder, rng, jobs):
     """What each corrupted clip is, and what becomes of it."""
-    untouched, corrupted = ({"workspace": folder / name, "jobs": jobs} for name in "ab")
-    ingest(data / "raw", data, **untouched)
-    faulty, expected = causes(**untouched), {}
-    print(f"{len(faulty)} untouched clips are rejected, and left out", *faulty.items())
-    for recording in intermimic.find(data / "raw", data / "objects"):
-        if recording.name not in faulty:
-            expected |= corrupt(recording, folder, rng)
-    ingest(folder, data, **corrupted)
-    mended = {
+    recordings, expected = intermimic.find(data / "raw", data / "objects"), {}
+    sound = [recording for recording in recordings if is_sound(recording.read())]
+    print(f"{len(sound)} of {len(recordings)} untouched clips have no fault that rejects them")
+    for recording in sound:
+        expected |= corrupt(recording, folder, rng)
+    where = {"workspace": folder / "workspace", "jobs": jobs}
+    hoirefine.ingest("intermimic", folder, objects=data / "objects", masses=data / "masses.csv", **where)
+    found = {
         name: TURNED_BACK
         for name, (original, _, cause) in expected.items()
-        if cause == Cause.FLIPPED_HAND and is_turned_back(name, original, folder)
+        if cause == Cause.FLIPPED_HAND and is_turned_back(name, original, where["workspace"])
     }
-    hoirefine.refine(clips=[name for name in expected if name not in mended], **corrupted)
-    return expected, mended | causes(**corrupted)
+    hoirefine.refine(clips=[name for name in expected if name not in found], **where)
+    return expected, found | {Path(clip).name: fault.cause for clip, fault in hoirefine.filter(**where).faults.items()}
 
 
 def main():

@@ -35,7 +35,10 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class Fault:
-    """`frames` are the first and the last affected. A `fatal` fault rejects the clip, so planning is pointless."""
+    """`frames` are the first and the last affected. A `fatal` fault rejects the clip, so planning is pointless.
+
+    Any other is only named as the cause of a rollout that fails there.
+    """
 
     cause: Cause
     frames: tuple[int, int]
@@ -43,11 +46,10 @@ class Fault:
     fatal: bool = True
 
 
-def _found(cause: Cause, flags: Array, what: str, advice: str) -> Iterator[Fault]:
+def _found(cause: Cause, flags: Array, what: str, advice: str, *, fatal: bool = True) -> Iterator[Fault]:
     if len(frames := np.flatnonzero(flags)):
         first, last = int(frames[0]), int(frames[-1])
         where = f"frames {first} to {last}" if last > first else f"frame {first}"
-        fatal = cause != Cause.SUPPORT_THROUGH_PENETRATION
         yield Fault(cause, (first, last), f"{what} in {where}. {advice}", fatal)
 
 
@@ -74,11 +76,15 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
     needed = required_contacts(zones)[..., index]
     needed[:, ANY_PART] |= zones.driven[:, index]
     gaps = np.where(needed, least_in_group(zones.distances, human())[..., index], 0).max(1)
+    # A kick or a bounce looks driven for a moment longer than it is, so a short spell counts only in a long handling.
+    lasting = without_blips(gaps > limits.reach, limits.fault_frames)
+    brief = without_blips(gaps > limits.reach, 2) & without_blips(needed.any(1), 2 * limits.fault_frames)
     yield from _found(
         Cause.NOTHING_COULD_HOLD,
-        without_blips(gaps > limits.reach, limits.fault_frames),
+        lasting if lasting.any() else brief,
         f"The {item.name} has to be held or pushed, but is up to {gaps.max():.2f} m out of reach",
         "Check that its track lines up with the person's, and that no support is missing.",
+        fatal=bool(lasting.any()),
     )
     # Fingers that the source did not capture stick out straight, into whatever the hand holds.
     guessed = [] if capture.human.fingers_captured else [i for hand in human().hands for i in human().subtree(hand)[1:]]
@@ -88,6 +94,7 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
         without_blips(depth > limits.captured_depth, limits.fault_frames),
         f"The captured person is up to {depth.max():.2f} m inside the {item.name}",
         "Check its mesh, scale and track.",
+        fatal=False,
     )
     lowest = clearance(in_world(surface(item.mesh).outline, (item.positions, item.rotations)), capture.supports).min(1)
     yield from _found(
@@ -95,6 +102,7 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
         without_blips(lowest < -limits.captured_depth, limits.fault_frames),
         f"The captured {item.name} is up to {-lowest.min():.2f} m inside the floor or a support",
         "Check its track and the height of the floor.",
+        fatal=False,
     )
 
 

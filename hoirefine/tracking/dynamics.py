@@ -25,6 +25,8 @@ FOOTPRINT_HEIGHT = 0.03
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(12) * np.pi / 6])
 # Energy is compared with its peak from 0.3 to 0.1 s ago, so that the dip in a smoothed bounce is not a push.
 ENERGY_LAG, ENERGY_MEMORY = 3, 7
+# A tumbling object keeps its speed while it hops, and loses energy only as it lands.
+LONGEST_HOP = 8
 # Rocking takes an object past its balance too, but only for a moment.
 SHORTEST_LEAN = FPS // 2
 
@@ -67,6 +69,12 @@ def _gain(energy: Array) -> Array:
     return np.asarray(energy - recent_peak[np.maximum(np.arange(len(energy)) - ENERGY_LAG, 0)])
 
 
+def _change(values: Array) -> Array:
+    """From before a hop to after it, around each frame."""
+    padded = np.pad(values, LONGEST_HOP, mode="edge")
+    return np.asarray(padded[2 * LONGEST_HOP :] - padded[: -2 * LONGEST_HOP])
+
+
 def _overhang(arms: Array, footprint: Array) -> Array:
     """How far the centre of mass lies outside what the object stands on."""
     reaches = [np.where(footprint, arms[..., :2] @ heading, -np.inf).max(1) for heading in COMPASS]
@@ -98,11 +106,14 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     point_speeds = np.linalg.norm((velocity[:, None] + np.cross(spin[:, None], arms))[..., :2], axis=-1)
     slip = np.where(footprint, point_speeds, np.inf).min(1)
     coasting = derivative(slip, window, 1) < -config.least_friction * GRAVITY
-    pushed = (slip > speed_floor) & ~coasting
     energy = _energy(item, derivative(centre[:, 2], window, 0), velocity, spin)
+    friction_work = config.least_friction * _change(np.cumsum(slip) / FPS)
+    pushed = (slip > speed_floor) & ~coasting & (-_change(energy) < friction_work + SIGMAS * noise)
     raised = _gain(energy) > config.energy_gain + SIGMAS * noise
     leaning = without_blips(still & (_overhang(arms, footprint) > config.overhang), SHORTEST_LEAN)
 
     whirl = CENTRE_DOUBT * radius * (spin**2).sum(1)
     falling = _falling(centre, window, config.free_fall_tolerance + np.minimum(whirl, GRAVITY / 2))
-    return ObjectMotion(noise, supported, falling, still, driven=~falling & (~supported | pushed | raised | leaning))
+    # A flight that is shorter than the window cannot be seen to be free.
+    carried = without_blips(~supported & ~falling, min(window, len(centre)))
+    return ObjectMotion(noise, supported, falling, still, driven=carried | ~falling & (pushed | raised | leaning))

@@ -8,13 +8,15 @@ from scipy.ndimage import binary_dilation
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Human
-from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, slerp, turn_between
+from hoirefine.motion.rotations import angle_between, from_rotvec, inverse, multiply, rotate, slerp, turn_between
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.stretches import stretches
 from hoirefine.tracking.wrists import Arm, arm_of, flipped_frames, snapped_over
 
 # Radians by which the flipped side must be the more twisted, and by which a seam may change the turn per frame.
 SURE, SMOOTH = 0.3, 0.2
+# The unusual way to turn a hand back must leave seams smoother by this factor, or differ by at most these radians.
+CLEARLY, ALIKE = 1.4, 0.45
 
 
 def _across(rotations: Array, seams: Array) -> Array:
@@ -25,9 +27,21 @@ def _across(rotations: Array, seams: Array) -> Array:
     return np.asarray(slerp(rotations[known[start]], rotations[known.take(start + 1, mode="clip")], share[:, None]))
 
 
-def _roughness(rotations: Array, seams: Array) -> float:
+def _roughness(rotations: Array, seams: Array) -> Array:
     change = np.linalg.norm(np.diff(turn_between(rotations[:-1], rotations[1:]), axis=0), axis=-1)
-    return float(change.max(where=binary_dilation(seams)[1:-1], initial=0))
+    return np.asarray(change[binary_dilation(seams)[1:-1]])
+
+
+def _hand(arm: Arm, over: Array, seams: Array) -> Array | None:
+    """The half turn is usually about the hand's own length, but may be about the forearm."""
+    half = from_rotvec(np.pi * over[:, None] * arm.axis)
+    about_forearm = multiply(multiply(arm.forearm, half), inverse(arm.forearm))
+    usual, other = (_across(hand, seams) for hand in (multiply(arm.hand, half), multiply(about_forearm, arm.hand)))
+    rough, other_rough = (np.linalg.norm(_roughness(hand, seams)) for hand in (usual, other))
+    if other_rough < rough < CLEARLY * other_rough and angle_between(usual, other).max() > ALIKE:
+        return None
+    hand = other if other_rough < rough else usual
+    return hand if (_roughness(hand, seams) < SMOOTH).all() else None
 
 
 def _forearm(arm: Arm, over: Array, seams: Array) -> Array:
@@ -61,13 +75,10 @@ def unflipped(person: Human) -> tuple[Human, list[str]]:
         seams = np.diff(over, prepend=over[0]) | np.diff(over, append=over[-1])
         if margin < SURE or seams.all():
             continue
-        # The half turn is about the hand's own length in some captures, and about the forearm in others.
-        half = from_rotvec(np.pi * over[:, None] * arm.axis)
-        about_forearm = multiply(multiply(arm.forearm, half), inverse(arm.forearm))
-        candidates = [_across(hand, seams) for hand in (multiply(arm.hand, half), multiply(about_forearm, arm.hand))]
-        hand = min(candidates, key=lambda rotations: _roughness(rotations, seams))
+        if (hand := _hand(arm, over, seams)) is None:
+            continue
         mended = _posed(person, wrist, _forearm(arm, over, seams), hand)
-        if _roughness(hand, seams) < SMOOTH and not flipped_frames(mended, wrist, limits).any():
+        if not flipped_frames(mended, wrist, limits).any():
             where = ", ".join(f"{run[0]} to {run[-1]}" for run in stretches(over))
             person = mended
             notes.append(f"Turned the hand below {wrist} back over in frames {where}")

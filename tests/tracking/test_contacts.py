@@ -123,7 +123,7 @@ def test_hands_short_of_a_box_that_slides_along_the_floor_push_it():
 
 def test_a_foot_pushes_what_slides_steadily_ahead_of_it():
     toe, travel = outermost(standing(), "L_Ankle", X), 0.4 * TIMES * X
-    zones = infer(scene(standing(travel), cube([toe[0] + HALF + 0.04, toe[1] + 0.12, HALF] + travel)))
+    zones = infer(scene(standing(travel), cube(np.add([toe[0] + HALF + 0.04, toe[1] + 0.12, HALF], travel))))
     assert zones.driven.all() and required_contacts(zones)[:, ANY_PART].all()
     assert promoted(zones) <= {"L_Ankle", "L_Toe"}
 

@@ -137,6 +137,13 @@ def test_overlap_in_the_capture_is_blamed_only_if_the_rollout_fails_there(shift,
     assert (result.rule, result.cause) == (Rule.FALL, Cause.SUPPORT_THROUGH_PENETRATION) and words in result.message
 
 
+def test_an_object_briefly_out_of_reach_is_blamed_only_if_the_rollout_fails_there():
+    capture, lenient = faults.distant_object(SOUND, slice(60, 61), 0.5), {"fault_frames": 20}
+    assert judged(capture, rollout(), **lenient).kept
+    assert judged(capture, rollout(height=(65, 0)), **lenient).cause == Cause.NOTHING_COULD_HOLD
+    assert judged(capture, rollout(height=(110, 0)), **lenient).cause == Cause.OUT_OF_BUDGET
+
+
 def test_a_negative_limit_is_refused_by_name():
     with pytest.raises(ConfigError, match="mean_depth must be 0 or more"):
         Limits(mean_depth=-0.01)
