@@ -14,8 +14,7 @@ from hoirefine.motion.clip import Zones
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.dynamics import centre_track, turn_track
 from hoirefine.tracking.limits import Limits
-from hoirefine.tracking.metrics import in_world
-from hoirefine.tracking.proximity import clearance
+from hoirefine.tracking.proximity import object_clearance
 from hoirefine.tracking.required import ANY_PART, GROUPS, least_in_group, required_contacts
 from hoirefine.tracking.stretches import without_blips
 from hoirefine.tracking.wrists import flipped_frames
@@ -96,7 +95,7 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
         "Check its mesh, scale and track.",
         fatal=False,
     )
-    lowest = clearance(in_world(surface(item.mesh).outline, (item.positions, item.rotations)), capture.supports).min(1)
+    lowest = object_clearance(surface(item.mesh), (item.positions, item.rotations), capture.supports)
     yield from _found(
         Cause.SUPPORT_THROUGH_PENETRATION,
         without_blips(lowest < -limits.captured_depth, limits.fault_frames),

@@ -20,8 +20,8 @@ class ContactConfig:
 
     # Which parts touch it.
     reach: float = 0.2
-    touch: float = 0.01
-    grip_slack: float = 0.012
+    touch: float = 0.006
+    grip_slack: float = 0.006
     second_hand_slack: float = 0.04
     slip_speed: float = 0.3
     seat_gap: float = 0.1

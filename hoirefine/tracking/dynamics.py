@@ -14,7 +14,7 @@ from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.metrics import in_world
 from hoirefine.tracking.noise import derivative, derivative_noise, noise_level, window_for
 from hoirefine.tracking.proximity import clearance
-from hoirefine.tracking.stretches import without_blips
+from hoirefine.tracking.stretches import in_blocks, without_blips
 
 SIGMAS = 3
 # A track that jitters also wanders, unseen by any short window: by up to this many jitters, and as many a second.
@@ -75,10 +75,22 @@ def _change(values: Array) -> Array:
     return np.asarray(padded[2 * LONGEST_HOP :] - padded[: -2 * LONGEST_HOP])
 
 
-def _overhang(arms: Array, footprint: Array) -> Array:
-    """How far the centre of mass lies outside what the object stands on."""
-    reaches = [np.where(footprint, arms[..., :2] @ heading, -np.inf).max(1) for heading in COMPASS]
-    return np.asarray(-np.min(reaches, axis=0))
+def _footing(item: RigidObject, supports: Sequence[Support], velocity: Array, spin: Array, height: float) -> Array:
+    """Three rows, on the footprint: the points within `height` of the one that is nearest to a support.
+
+    They give its clearance, the speed of its slowest point, and how far the centre of mass lies outside it.
+    """
+    skin = surface(item.mesh)
+
+    def block(position: Array, rotation: Array, velocity: Array, spin: Array) -> Array:
+        outline = in_world(skin.outline, (position, rotation))
+        heights, arms = clearance(outline, supports), outline - in_world(skin.centre[None], (position, rotation))
+        footprint = heights < heights.min(1, keepdims=True) + height
+        speeds = np.linalg.norm((velocity[:, None] + np.cross(spin[:, None], arms))[..., :2], axis=-1)
+        reaches = [np.where(footprint, arms[..., :2] @ heading, -np.inf).max(1) for heading in COMPASS]
+        return np.stack([heights.min(1), np.where(footprint, speeds, np.inf).min(1), -np.min(reaches, axis=0)], axis=1)
+
+    return in_blocks(block, item.positions, item.rotations, velocity, spin).T
 
 
 def object_motion(item: RigidObject, supports: Sequence[Support], config: ContactConfig) -> ObjectMotion:
@@ -96,21 +108,15 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     speed_floor = config.still_speed + SIGMAS * derivative_noise(noise, window, 1) + wander
     still = np.linalg.norm(velocity, axis=-1) + radius * np.linalg.norm(spin, axis=-1) < 2 * speed_floor
 
-    outline = in_world(skin.outline, (item.positions, item.rotations))
-    heights, arms = clearance(outline, supports), outline - centre[:, None]
-    lowest = heights.min(1)
+    lowest, slip, overhang = _footing(item, supports, velocity, spin, FOOTPRINT_HEIGHT + wander)
     supported = derivative(lowest, window, 0) < config.support_gap + wander
-    footprint = heights < lowest[:, None] + FOOTPRINT_HEIGHT + wander
-
-    # Whatever rolls or pivots has a point of its footprint at rest.
-    point_speeds = np.linalg.norm((velocity[:, None] + np.cross(spin[:, None], arms))[..., :2], axis=-1)
-    slip = np.where(footprint, point_speeds, np.inf).min(1)
+    # Whatever rolls or pivots has a point of its footprint at rest, so it does not slip.
     coasting = derivative(slip, window, 1) < -config.least_friction * GRAVITY
     energy = _energy(item, derivative(centre[:, 2], window, 0), velocity, spin)
     friction_work = config.least_friction * _change(np.cumsum(slip) / FPS)
     pushed = (slip > speed_floor) & ~coasting & (-_change(energy) < friction_work + SIGMAS * noise)
     raised = _gain(energy) > config.energy_gain + SIGMAS * noise
-    leaning = without_blips(still & (_overhang(arms, footprint) > config.overhang), SHORTEST_LEAN)
+    leaning = without_blips(still & (overhang > config.overhang), SHORTEST_LEAN)
 
     whirl = CENTRE_DOUBT * radius * (spin**2).sum(1)
     falling = _falling(centre, window, config.free_fall_tolerance + np.minimum(whirl, GRAVITY / 2))

@@ -10,7 +10,8 @@ from hoirefine.motion.capture import Support
 from hoirefine.motion.rotations import unrotate
 from hoirefine.motion.shapes import spheres
 from hoirefine.motion.surface import Surface
-from hoirefine.tracking.metrics import Pose, in_frame
+from hoirefine.tracking.metrics import Pose, in_frame, in_world
+from hoirefine.tracking.stretches import in_blocks
 
 # Stands for the distance of a link that has no solid.
 FAR = 100.0
@@ -35,9 +36,18 @@ def _per_link(centre_distances: Array, body: Body) -> Array:
 
 def object_distances(body: Body, links: Pose, skin: Surface, pose: Pose) -> Array:
     """From each link's solid to a posed object, (frames, links); negative where they overlap."""
-    return _per_link(skin.distance(in_frame(spheres(body).posed(*links), pose)), body)
+
+    def block(positions: Array, rotations: Array, position: Array, rotation: Array) -> Array:
+        return _per_link(skin.distance(in_frame(spheres(body).posed(positions, rotations), (position, rotation))), body)
+
+    return in_blocks(block, *links, *pose)
 
 
 def ground_distances(body: Body, links: Pose, supports: Sequence[Support]) -> Array:
     """From each link's solid to the floor or the nearest support, (frames, links)."""
-    return _per_link(clearance(spheres(body).posed(*links), supports), body)
+    return in_blocks(lambda *pose: _per_link(clearance(spheres(body).posed(*pose), supports), body), *links)
+
+
+def object_clearance(skin: Surface, pose: Pose, supports: Sequence[Support]) -> Array:
+    """From a posed object to the floor or the nearest support, per frame."""
+    return in_blocks(lambda *block: clearance(in_world(skin.outline, (block[0], block[1])), supports).min(1), *pose)

@@ -1,8 +1,18 @@
 """Runs of consecutive frames."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hoirefine.motion.arrays import Array
+
+BLOCK = 256
+
+
+def in_blocks(per_frame: Callable[..., Array], *tracks: Array) -> Array:
+    """Apply a function to a few frames of the tracks at a time, so that what it builds stays small in a long clip."""
+    starts = range(0, len(tracks[0]), BLOCK)
+    return np.concatenate([per_frame(*(track[start : start + BLOCK] for track in tracks)) for start in starts])
 
 
 def stretches(flags: Array) -> list[range]:

@@ -20,25 +20,30 @@ SLIP_WINDOW = 7
 SHORTEST_REST = 6
 LONGEST_FLICKER = 4
 LONGEST_PAUSE = 15
+OFFSET_WINDOW = 21
 # Of a limb that touches, the parts this near to its nearest part touch as well.
 PATCH = 0.015
 
 
-def _grips(gaps: Array, slips: Array, other_gap: Array, driven: Array, config: ContactConfig) -> Array:
-    """The frames (frames, hands) in which each hand holds or pushes.
+def _grip(gap: Array, holding: Array, config: ContactConfig) -> Array:
+    """The frames in which a hand touches, given those in which it has to hold.
 
-    While the object is driven, a hand holds it if it travels with it and nothing else is much nearer. Those frames show
-    how far off the surface this capture leaves that hand, and the grip lasts for as long as the hand stays so near.
+    They show how far off the surface the capture leaves this hand. It touches for as long as it stays that near.
     """
+    held = np.flatnonzero(holding)
+    if not len(held):
+        return holding
+    offset = np.interp(np.arange(len(gap)), held, median_filter(gap[held], OFFSET_WINDOW, mode="mirror"))
+    as_near = gap < offset.clip(min=0) + config.grip_slack
+    return np.asarray(as_near & binary_propagation(holding, mask=bridged(holding | as_near, LONGEST_FLICKER)))
+
+
+def _holding(gaps: Array, slips: Array, other_gap: Array, driven: Array, config: ContactConfig) -> list[Array]:
+    """While the object is driven, a hand holds it if it travels with it and nothing else is much nearer."""
+    gaps = median_filter(gaps, (3, 1), mode="nearest")
     nearest = np.minimum(gaps.min(1), other_gap).clip(min=0)
-    grips = np.zeros(gaps.shape, bool)
-    for hand, (gap, slip) in enumerate(zip(gaps.T, slips.T, strict=True)):
-        candidate = driven & (gap < np.minimum(config.reach, nearest + config.second_hand_slack))
-        holding = without_blips(candidate & (slip < config.slip_speed), SHORTEST_REST)
-        if holding.any():
-            as_near = gap < max(np.median(gap[holding]), 0) + config.grip_slack
-            grips[:, hand] = bridged(binary_propagation(holding, mask=holding | as_near), LONGEST_FLICKER)
-    return grips
+    near = gaps < np.minimum(config.reach, nearest + config.second_hand_slack)[:, None]
+    return [without_blips(driven & flags, SHORTEST_REST) for flags in (near & (slips < config.slip_speed)).T]
 
 
 def _seated(joints: Array, item: RigidObject, distances: Array, slips: Array, config: ContactConfig) -> Array:
@@ -68,15 +73,16 @@ def touching_parts(
     hands = group_members(body)[HANDS]
     joints = in_frame(person.positions, (item.positions, item.rotations))
     slips = np.linalg.norm(derivative(joints, SLIP_WINDOW, 1), axis=-1)
-    steady = median_filter(distances, (3, 1), mode="nearest")
-    gaps = np.stack([steady[:, hand].min(1) for hand in hands], axis=1)
+    gaps = np.stack([distances[:, hand].min(1) for hand in hands], axis=1)
     hand_slips = np.stack([slips[:, hand].min(1) for hand in hands], axis=1)
-    carrying = np.where(~hands.any(0) & (slips < config.slip_speed), steady, np.inf).min(1)
+    carrying = np.where(~hands.any(0) & (slips < config.slip_speed), distances, np.inf).min(1)
 
-    touching = labelled.copy() if labelled.any() else (steady < config.touch) & ~motion.falling[:, None]
+    touching = labelled.copy() if labelled.any() else (distances < config.touch) & ~motion.falling[:, None]
     open_frames = ~motion.falling & (bridged(motion.driven, LONGEST_PAUSE) | ~labelled.any())
-    for hand, frames in zip(hands, _grips(gaps, hand_slips, carrying, motion.driven, config).T, strict=True):
-        touching |= _patch(distances, hand, frames & open_frames & ~labelled[:, hand].any(1))
+    for hand, gap, holding in zip(
+        hands, gaps.T, _holding(gaps, hand_slips, carrying, motion.driven, config), strict=True
+    ):
+        touching |= _patch(distances, hand, _grip(gap, holding, config) & open_frames & ~labelled[:, hand].any(1))
     seated = _seated(joints, item, distances, slips, config) & motion.supported
     touching |= _patch(distances, np.isin(body.links, SEAT), seated)
     # A kick or a shove is over too soon for a part to travel with the object.

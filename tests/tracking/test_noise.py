@@ -11,7 +11,7 @@ from hoirefine.motion.rotations import from_rotvec, multiply, rotate
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.dynamics import object_motion
 from hoirefine.tracking.noise import derivative, derivative_noise, noise_level, window_for
-from hoirefine.tracking.stretches import bridged, stretches, without_blips
+from hoirefine.tracking.stretches import bridged, in_blocks, stretches, without_blips
 
 TIMES = np.arange(900)[:, None] / FPS
 
@@ -57,3 +57,8 @@ def test_stretches_blips_and_gaps():
     assert stretches(flags) == [range(1, 2), range(4, 7), range(10, 12)]
     assert stretches(without_blips(flags, 2)) == [range(4, 7), range(10, 12)]
     assert stretches(bridged(flags, 2)) == [range(1, 7), range(10, 12)]
+
+
+@given(st.integers(1, 900))
+def test_blocks_add_up_to_the_whole_track(frames):
+    assert (in_blocks(np.add, TIMES[:frames], TIMES[:frames]) == 2 * TIMES[:frames]).all()
