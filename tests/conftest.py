@@ -15,15 +15,20 @@ from hoirefine.motion.body import human
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
+os.environ.pop("HOIREFINE_BODY_MODELS", None)
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 @pytest.fixture(scope="session")
-def shared():
+def shared_if_any():
+    return SHARED if (SHARED / "data" / "omomo").is_dir() else None
+
+
+@pytest.fixture(scope="session")
+def shared(shared_if_any):
     """The folder beside the checkout that holds the real clips and the referee."""
-    if not (SHARED / "data" / "omomo").is_dir():
-        pytest.skip("needs the real clips in ../shared")
-    return SHARED
+    return shared_if_any or pytest.skip("needs the real clips in ../shared")
 
 
 class TensorFolder:

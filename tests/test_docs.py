@@ -9,7 +9,7 @@ import pytest
 
 import hoirefine
 from hoirefine.formats.masses import read_masses
-from hoirefine.stages.ingest import READERS
+from hoirefine.formats.sources import MARKERS
 from hoirefine.stages.settings import read_settings
 
 ROOT = Path(__file__).parents[1]
@@ -47,4 +47,4 @@ def test_links_lead_somewhere_and_settings_exist(page):
 
 
 def test_every_reader_has_its_card():
-    assert {path.stem for path in ROOT.glob("datasets/*.md")} == set(READERS)
+    assert {path.stem for path in ROOT.glob("datasets/*.md")} == set(MARKERS)

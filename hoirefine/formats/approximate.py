@@ -28,7 +28,7 @@ CONTACT_FRAMES = 40
 TYPICAL = {"smplh": np.array([0, -0.23, 0.03, 1]), "smplx": np.array([0, -0.36, 0.01, 1])}
 DOUBT = np.array([0.005, 0.04, 0.01, 0.06])
 # The misfit, in metres, that each kind of evidence may have in a take.
-SLIDE, FLOOR, GAP = 0.003, 0.01, 0.015
+SLIDE, FLOOR, GAP = 0.003, 0.02, 0.015
 ROUGHLY_SAME_FLOOR = (-0.25, 0.2)
 
 # Residuals for a change from the typical pelvis and scale.

@@ -23,7 +23,8 @@ def assemble(
 ) -> dict[str, Capture | ClipError]:
     """By clip name. A stretch that fails its checks costs only itself."""
     turn, shift = floor.transform()
-    stretches, approximate = pose(motion, take.body, body, (turn, shift)), isinstance(body, ApproximateBody)
+    stretches = pose(motion, take.body, body, (turn, shift))
+    approximate = motion.approximate or isinstance(body, ApproximateBody)
     transform = np.block([[to_matrix(turn), shift[:, None]], [np.eye(4)[3]]])
     clips: dict[str, Capture | ClipError] = {}
     for number, stretch in enumerate(stretches, 1):
@@ -42,7 +43,7 @@ def assemble(
             source=source,
             human=stretch.human,
             objects=tuple(_rigid(track, stretch.tracks, masses, take.soft) for track in stretch.tracks),
-            notes=(*[APPROXIMATE][:approximate], *floor.notes, *stretch.notes),
+            notes=(*([APPROXIMATE] if approximate else []), *floor.notes, *stretch.notes),
             body_parameters=shape,
             world_from_source=None if np.allclose(transform, np.eye(4), atol=1e-12) else transform,
             approximate_body=approximate,

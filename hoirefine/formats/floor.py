@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -12,7 +13,7 @@ from hoirefine.formats.take import Z_UP, World
 from hoirefine.motion.arrays import Array
 
 # Posture tells up to within a few degrees, so an axis this near to it is taken to be meant.
-NEAR_AN_AXIS = np.radians(10)
+NEAR_AN_AXIS = np.radians(6)
 # Tilt counts along a direction in which stances have this standard deviation, and if it is this many times its error.
 LEAST_SPREAD = 0.25
 LEAST_CERTAINTY = 3.0
@@ -54,7 +55,7 @@ def find_floor(world: World, footings: Sequence[Footing]) -> Floor:
     rests = [height for footing in standing for height in floor_rests(footing, up)]
     heights = rests or [sole_height(footing, up) for footing in standing]
     notes.append(f"Took the floor's height from {'resting objects' if rests else 'the feet'}")
-    return Floor(tuple(up.tolist()), float(np.median(heights)), tuple(notes))
+    return Floor(tuple(up.tolist()), median_low(heights), tuple(notes))
 
 
 def sole_height(footing: Footing, up: Array) -> float:

@@ -64,7 +64,7 @@ class Motion:
 
     `hands` are (rows, 90) rotation vectors, or fewer principal components, to which `add_hand_mean` applies. Rest
     `bones` (52, 3), the first leading to the pelvis, or posed `joints` (rows, joints, 3) make a body model needless.
-    EasyMocap's bodies turn `about_origin`, and others about their pelvis.
+    EasyMocap's bodies turn `about_origin`, and others about their pelvis. `approximate` says that the joints themselves are.
     """
 
     poses: Array
@@ -79,6 +79,7 @@ class Motion:
     bones: Array | None = None
     joints: Array | None = None
     template: Array | None = None
+    approximate: bool = False
     notes: tuple[str, ...] = ()
 
 

@@ -44,7 +44,7 @@ def test_json_is_all_that_standard_output_gets(refined, command, tmp_path):
     [
         (["status", "-w", "nowhere"], 1, "not a workspace"),
         (["show", "sub1_box_00"], 2, "Nearest: sub1_box_000"),
-        (["ingest", "mocap"], 2, "Sources: intermimic"),
+        (["ingest", "mocap"], 2, "Sources: omomo, behave"),
         (["ingest", "intermimic"], 1, "no .pt files"),
         (["refine", "--effort", "heroic"], 2, "heroic"),
         (["refine", "--clips", "sub3_box_nan"], 1, "NaN rows"),

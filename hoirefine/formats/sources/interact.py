@@ -122,5 +122,6 @@ def _read(folder: Path, kind: Set, parts: dict[Path, tuple[str, Path]]) -> Motio
         fps=30,
         add_hand_mean=kind.add_hand_mean,
         joints=joints,
+        approximate="approximate_body" in person and bool(person["approximate_body"]),
         template=person.array("vtemp", -1, 3) if "vtemp" in person else None,
     )
