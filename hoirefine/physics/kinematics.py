@@ -8,6 +8,7 @@ import numpy as np
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.scene import Scene
+from hoirefine.tune import P
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,13 @@ class Kinematics:
         self.driven = model.actuator_trnid[:, 0]
         self.driven_dofs = model.jnt_dofadr[self.driven] + model.actuator_gear[:, :3].argmax(1)
         self.kp, self.kd = model.actuator_gainprm[:, 0], -model.actuator_biasprm[:, 2]
+        hands = [link for hand in scene.body.hands for link in scene.links[scene.body.subtree(hand)]]
+        self.hand_geoms = np.flatnonzero(np.isin(model.geom_bodyid, hands))
+        self.impedance = model.geom_solimp[self.hand_geoms, :2]
+        self.free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
+        radii = np.sqrt(model.body_inertia[self.free].sum(1) / 3 / model.body_mass[self.free])
+        radii[0] = P.root_radius
+        self.assist_units = (9.81 * model.body_subtreemass[self.free, None] * np.repeat([np.ones_like(radii), radii], 3, axis=0).T)
 
     def about_origin(self, twists: Array, tree_centres: Array, bodies: Array) -> Array:
         """MuJoCo gives twists about the centre of mass of each body's tree."""

@@ -26,6 +26,7 @@ class Linear:
 
     next_state: Array  # (frames, 2 nv, columns)
     forces: Array  # (frames, contacts, 4 edges, columns)
+    drift: Array
 
 
 class Lineariser:
@@ -85,7 +86,7 @@ class Lineariser:
         block = dofs[self.ball_axes]
         force[:, block[:, :, None], block[:, None]] -= kp[:, self.ball_axes, None] * (turn / 2 + turn @ turn / 12)
 
-    def __call__(self, trace: Trace, trust: Array) -> Linear:
+    def __call__(self, trace: Trace, trust: Array, released: Array, sliding: Array) -> Linear:
         """`trust` (frames, contacts, 4) scales the stiffness of each edge; 0 leaves it out."""
         model, contacts, nv = self.model, trace.contacts, self.model.nv
         frames, count = trust.shape[:2]
@@ -93,6 +94,7 @@ class Lineariser:
         moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
         jacobian, change = self._contact_jacobians(trace, moved)
         edges = contacts.edges @ contacts.axes.mT
+        edges[..., 1:] *= 1 - sliding[..., None, None]
         weighted = edges * (trust * contacts.inertia[..., None])[..., None]
         resisting = (weighted.mT @ edges @ jacobian).reshape(frames, -1, nv).mT
 
@@ -102,7 +104,14 @@ class Lineariser:
         spring[:, :, 0, :nv] += contacts.stiffness[..., None] * jacobian[:, :, 0]
         spring, jacobian = spring.reshape(frames, -1, 2 * nv), jacobian.reshape(frames, -1, nv)
 
-        force = np.zeros((frames, nv, 2 * nv + model.nu))
+        force = np.zeros((frames, nv, 2 * nv + trace.ctrl.shape[1] + 1))
+        free, twists = self.kinematics.free, trace.poses.twists
+        pushes = np.zeros((frames, len(free), 6, 6))
+        pushes[:, :, :3], pushes[:, :, 3:, :3] = wrench(trace.poses.centres[:, free, None], np.eye(3)), np.eye(3)
+        pushes *= self.kinematics.assist_units[..., None]
+        lost = (contacts.forces[..., None] * edges).sum(2) * released[..., None]
+        force[..., -1] = -(lost.reshape(frames, 1, -1) @ jacobian)[:, 0]
+        force[..., 2 * nv + model.nu : -1] = twists @ pushes.reshape(frames, -1, 6).mT * np.repeat(moves[free], 6, axis=0).T
         force[..., : 2 * nv] = -resisting @ spring
         force[..., :nv] += self._load_stiffness(trace, moved)
         self._add_servos(trace, force)
@@ -116,7 +125,8 @@ class Lineariser:
         yielding = jacobian.astype(F32) @ acceleration
         yielding[..., : 2 * nv] += spring
         forces = -weighted.astype(F32) @ yielding.reshape(frames, count, 3, -1)
-        return Linear(self._integrate(acceleration), forces)
+        moved = self._integrate(acceleration)
+        return Linear(np.ascontiguousarray(moved[..., :-1]), forces[..., :-1], moved[..., -1])
 
     def _integrate(self, acceleration: Array) -> Array:
         nv, dt = self.model.nv, F32(self.model.opt.timestep)

@@ -10,11 +10,12 @@ from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Mesh, RigidObject, Support
 from hoirefine.motion.parts import ConvexParts
+from hoirefine.tune import P
 
 TIMESTEP = 1 / (2 * FPS)
-SKIN = 0.002
+SKIN = P.skin
 BODY_FRICTION = 1.0
-OBJECT_FRICTION = 0.5
+OBJECT_FRICTION = P.mu
 
 # Without the warm start, qpos and qvel are the whole state, so any frame is a valid start.
 _FRAME = f"""
@@ -24,10 +25,10 @@ _FRAME = f"""
     <flag warmstart="disable" multiccd="disable" island="disable" autoreset="disable"/>
   </option>
   <default>
-    <geom solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" friction="{OBJECT_FRICTION}"/>
-    <pair solref="{2 * TIMESTEP!r} 1" solimp="0.97 0.99 0.004" friction="0.3 0.3" margin="{SKIN}"/>
+    <geom solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" friction="{OBJECT_FRICTION}"/>
+    <pair solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" friction="0.3 0.3" margin="{SKIN}"/>
     <default class="link">
-      <geom contype="1" conaffinity="0" friction="{BODY_FRICTION}" margin="{SKIN}" rgba="0.8 0.7 0.6 1"/>
+      <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" margin="{SKIN}" rgba="0.8 0.7 0.6 1"/>
     </default>
     <default class="object"><geom type="mesh" contype="1" conaffinity="1" rgba="0.3 0.5 0.8 1"/></default>
   </default>

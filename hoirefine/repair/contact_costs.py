@@ -8,8 +8,8 @@ from hoirefine.physics.linear import F32, Linear
 from hoirefine.physics.trace import Trace
 from hoirefine.repair.reference import Goal
 from hoirefine.repair.residuals import Rows
-from hoirefine.repair.tracks import Track, closeness
-from hoirefine.motion.rotations import rotate
+from hoirefine.repair.tracks import Track, closeness, rate
+from hoirefine.motion.rotations import rotate, unrotate
 from hoirefine.tune import P
 
 
@@ -36,7 +36,10 @@ class ContactCosts:
                 self.pressing[:, 2 + item, links] = P.c_hold * wanted[:, None]
                 self.sparing[:, 2 + item, links] = np.where(wanted, P.c_crush, P.c_free)[:, None]
                 self.scale[2 + item, links] = P.f_hand + P.f_hand_w * mass * GRAVITY
-        self.trusted = np.where(np.isin(np.arange(model.nbody), scene.objects), P.t_obj, 1.0)
+        self.scale[0, scene.objects] = P.f_obj * model.body_mass[scene.objects] * GRAVITY
+        self.poses = kinematics.poses(goal.qpos)
+        speeds = np.linalg.norm(rate(self.poses.centres)[..., :2], axis=-1)
+        self.dragged = np.clip(speeds / P.drag_v - 0.3, 0, P.drag_max) * (self.partner > 1)
         self.pressers = np.flatnonzero(goal.presses.any((0, 2)))
 
     def _lookup(self, trace: Trace, start: int) -> tuple[Array, Array, Array]:
@@ -44,15 +47,31 @@ class ContactCosts:
         low, high = np.sort(trace.contacts.bodies, -1).transpose(2, 0, 1)
         partner, body = np.where(low == 0, 0, self.partner[high]), np.where(low == 0, high, low)
         frames = np.arange(start, start + len(low))[:, None]
-        return self.pressing[frames, partner, body][..., None], self.sparing[frames, partner, body][..., None], self.scale[partner, body][..., None]
+        sparing = np.where((low == 0) & (self.partner[high] > 1), P.c_air * self._lifted(trace, start), self.sparing[frames, partner, body])
+        return self.pressing[frames, partner, body][..., None], sparing[..., None], self.scale[partner, body][..., None]
+
+    def _lifted(self, trace: Trace, start: int) -> Array:
+        """From 0 to 1: the reference has this point of the body clear of the ground."""
+        contacts, poses = trace.contacts, trace.poses
+        frames, body = np.arange(len(contacts.bodies))[:, None], contacts.bodies.max(-1)
+        local = unrotate(poses.rotations[frames, body], contacts.points - poses.positions[frames, body])
+        wanted = Track(self.poses.positions, self.poses.rotations).at((frames + start + P.lift_ahead).clip(max=len(self.pressing) - 1), body).place(local) if 0 else Track(self.poses.positions, self.poses.rotations).at(((frames + start + P.lift_ahead).clip(max=len(self.pressing) - 1), body)).place(local)
+        return np.clip((wanted[..., 2] - contacts.points[..., 2] - P.lift0) / P.lift1, 0, 1) * (contacts.bodies.min(-1) == 0) * (body > 0)
+
+    def released(self, trace: Trace, start: int) -> Array:
+        lifted = self._lifted(trace, start) >= 1
+        return lifted * np.where(self.partner[trace.contacts.bodies.max(-1)] > 1, P.rel_obj, P.rel_foot)
 
     def trust(self, trace: Trace, start: int) -> Array:
         """A lightly loaded edge is about to let go, so the linear model should not lean on it."""
         forces, bodies = trace.contacts.forces, trace.contacts.bodies
         scale = self._lookup(trace, start)[2]
-        trust = (forces / (forces + P.t_f * scale)) ** P.t_pow
-        sliding = (bodies.min(-1) == 0) & (forces.min(-1) == 0)
-        return trust * np.where(sliding, self.trusted[bodies.max(-1)], 1)[..., None]
+        trust = forces / (forces + P.t_f * scale + P.t_a * trace.contacts.inertia[..., None]) * (1 - self.released(trace, start))[..., None]
+        return trust
+
+    def sliding(self, trace: Trace, start: int) -> Array:
+        bodies = trace.contacts.bodies
+        return (bodies.min(-1) == 0) * self.dragged[np.arange(start, start + len(bodies))[:, None], bodies.max(-1)]
 
     def costs(self, trace: Trace, start: int) -> Array:
         pressing, sparing, scale = self._lookup(trace, start)
@@ -63,7 +82,7 @@ class ContactCosts:
         pressing, sparing, scale = self._lookup(trace, start)
         load = trace.contacts.forces / scale
         slope = -(pressing**2) * (1 + load) ** -3 + sparing**2 * load * (2 + load) / (1 + load) ** 2 / 2
-        root = np.sqrt(P.c_curv * pressing**2 * (1 + load) ** -4 + sparing**2 * (2 + load) / (1 + load) ** 2 / 2) * (load > 0)
+        root = np.sqrt(P.c_curv * pressing**2 * (1 + load) ** -4 + P.c_prox * pressing**2 * (1 + load) ** -2 + sparing**2 * (2 + load) / (1 + load) ** 2 / 2) * (load > 0)
         frames = len(load)
         root, slope, gain = root.reshape(frames, -1), slope.reshape(frames, -1), (root / scale).reshape(frames, -1)
         used = np.arange(frames)[:, None], np.argsort(root == 0, axis=1, kind="stable")[:, : (root > 0).sum(1).max()]

@@ -7,8 +7,9 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.repair.hand_fit import Fits, Hand
-from hoirefine.repair.loads import Loads, effort, friction_edges
-from hoirefine.repair.tracks import Track
+from hoirefine.repair.loads import Loads, friction_edges, least_forces
+from hoirefine.repair.tracks import Track, smooth
+from hoirefine.motion.rotations import cross, rotate
 from hoirefine.tracking.stretches import bridged, stretches
 from hoirefine.tune import P
 
@@ -26,6 +27,7 @@ class Hold:
     hand: Hand
     fits: Fits
     pushes: list[Array]
+    pushing: list[Array]
     choice: int = 0
     tried: dict[int, int] = field(default_factory=dict)
 
@@ -46,12 +48,13 @@ def steady_stretches(places: Array, required: Array) -> list[range]:
     return sorted(found, key=lambda run: run.start)
 
 
-def _pushes(hand: Hand, fits: Fits, loads: Loads) -> list[Array]:
+def _pushes(hand: Hand, fits: Fits, loads: Loads) -> tuple[list[Array], list[Array]]:
     """The wrenches that each fit can apply. Fingertips and links short of the surface count for less."""
     strength = np.where(hand.tips, P.l_tip, P.l_mid) * np.exp(-np.maximum(fits.gaps, 0) / P.l_gap)
     strength[:, 0] /= P.l_mid
     pushes = loads.pushes(fits.points[:, :, None], friction_edges(-fits.normals, P.l_mu)) * strength[..., None, None]
-    return [links[counts > 0.1].reshape(-1, 6) for links, counts in zip(pushes, strength, strict=True)]
+    links = [np.flatnonzero(counts > 0.1) for counts in strength]
+    return [fit[used].reshape(-1, 6) for fit, used in zip(pushes, links, strict=True)], [np.repeat(used, 4) for used in links]
 
 
 def find_holds(
@@ -61,7 +64,7 @@ def find_holds(
     holds = []
     for frames in steady_stretches(wrist.place(hand.centre), required):
         fits = hand.fit(wrist.at(frames).mean(), count if len(frames) > 15 else count // 3, rng)
-        holds.append(Hold(side, item, frames, hand, fits, _pushes(hand, fits, loads), int(fits.costs.argmin())))
+        holds.append(Hold(side, item, frames, hand, fits, *_pushes(hand, fits, loads), int(fits.costs.argmin())))
     return holds
 
 
@@ -79,6 +82,28 @@ def choose(hold: Hold, holds: Sequence[Hold], loads: Loads) -> None:
     for fit in np.argsort(costs):
         if costs[fit] >= best:
             break
-        efforts = np.array([effort(load, np.vstack([hold.pushes[fit], *helping])) for load, helping in cases])
+        efforts = np.array([least_forces(load, np.vstack([hold.pushes[fit], *helping]))[1] for load, helping in cases])
         if (cost := costs[fit] + P.l_w * np.sqrt((efforts**2).mean())) < best:
             best, hold.choice = cost, int(fit)
+
+
+def grip_wrenches(holds: Sequence[Hold], loads: Loads, weight: float, frames: int) -> Array:
+    """What each link of each hand applies to one object (frames, hands, links, 6), about the world's origin."""
+    wrenches = np.zeros((frames, 2, len(holds[0].hand.tips), 6))
+    previous: list[Hold] = []
+    for frame in range(frames):
+        if not (active := [hold for hold in holds if frame in hold.frames]):
+            continue
+        if frame % 3 and active == previous:
+            wrenches[frame] = wrenches[frame - 1]
+            continue
+        previous = active
+        pushes = np.vstack([hold.pushes[hold.choice] for hold in active])
+        amounts = least_forces(loads.at(frame), pushes, P.ff_pre / weight + P.ff_pre_w)[0]
+        sides = np.concatenate([np.full(len(hold.pushing[hold.choice]), hold.side) for hold in active])
+        links = np.concatenate([hold.pushing[hold.choice] for hold in active])
+        np.add.at(wrenches[frame], (sides, links), pushes * amounts[:, None] * weight / loads.scale)
+    pose = loads.track.at(np.s_[:, None, None])
+    wrenches = smooth(wrenches, 1.5)
+    forces = rotate(pose.rotations, wrenches[..., 3:])
+    return np.concatenate([rotate(pose.rotations, wrenches[..., :3]) + cross(pose.place(loads.centre), forces), forces], -1)

@@ -1,14 +1,15 @@
 """Put feet and resting objects on the floor."""
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import RigidObject
 from hoirefine.motion.parts import ConvexParts
-from hoirefine.motion.rotations import from_rotvec, rotate
+from hoirefine.motion.rotations import cross, from_rotvec, rotate, unrotate
 from hoirefine.motion.shapes import spheres
-from hoirefine.physics.scene import SKIN
+from hoirefine.physics.scene import SKIN, shell_inertia
 from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth, smooth_track
 from hoirefine.tracking.stretches import bridged, stretches, without_blips
 from hoirefine.tune import P
@@ -17,6 +18,7 @@ UP = np.array([0.0, 0.0, 1.0])
 STANCE_HEIGHT = 0.07
 STEEPEST_FLAT_FOOT = 0.7
 RESTING_HEIGHT = 0.025
+SETTLING_TILT = 0.04
 
 
 def sole_points(body: Body, foot: str) -> Array:
@@ -64,11 +66,27 @@ def ground_foot(foot: Track, sole: Array) -> tuple[Track, Array]:
     return Track(foot.positions + np.maximum(lift, smooth(lift, 1) * ~stance)[:, None] * UP, foot.rotations), stance
 
 
+def _settled(track: Track, vertices: Array, centre: Array) -> Track:
+    """Where the object nearly stands on a face that it can rest on, tilt it onto that face."""
+    hull = ConvexHull(vertices)
+    normals, offsets = hull.equations[:, :3], hull.equations[:, 3]
+    feet = centre - normals * (normals @ centre + offsets)[:, None]
+    stable = normals[(feet @ normals.T + offsets).max(1) < 1e-6]
+    nearest = stable[(unrotate(track.rotations, -UP) @ stable.T).argmax(1)]
+    down = rotate(track.rotations, nearest)
+    tilt = np.arccos(np.clip(-down[:, 2], -1, 1))
+    share = np.clip(2 - tilt / SETTLING_TILT, 0, 1) * closeness(lowest(track, vertices) < RESTING_HEIGHT, 15)
+    turn = smooth(cross(down, -UP) * share[:, None], 2)
+    middle = Track(track.place(centre), track.rotations).shifted(np.pad(turn, [(0, 0), (3, 0)]))
+    return Track(middle.place(-centre), middle.rotations)
+
+
 def ground_object(item: RigidObject, parts: ConvexParts) -> Track:
     """The object's track, smoothed, and exactly on the floor where it is nearly so."""
     centre = parts.vertices.mean(0)
     track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), P.obj_smooth)
     track = Track(track.place(-centre), track.rotations)
+    track = _settled(track, parts.vertices, shell_inertia(item.mesh, item.mass)[0])
     heights = lowest(track, parts.vertices)
     still = np.abs(rate(heights)) < 0.05
     resting = heights < RESTING_HEIGHT

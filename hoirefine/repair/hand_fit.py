@@ -42,12 +42,30 @@ class Hand:
         self.rest = np.r_[np.zeros(3), 1, np.zeros(model.nq - 8), 1, np.zeros(3)]
         self.centres = self.kinematics.poses(self.rest[None]).centres[0, self.scene.links]
         self.centre = self.centres.mean(0)
+        self.middle = Track(self.centre, np.eye(4)[0])
         self.ranges = model.jnt_range[1:-1].T
         self.joints = [model.joint(index).name for index in range(1, model.njnt - 1)]
         self.tips = ~np.isin(np.arange(len(limb.links)), limb.parents)
         # Fingers curl towards the side that the palm faces.
         flat = np.linalg.svd(self.centres[limb.parents <= 0] - self.centres[0])[2][-1]
         self.facing = flat * np.sign(flat @ (self.centres[self.tips].mean(0) - self.centres[0]))
+        self.open = self._opened()
+
+    def _opened(self) -> Array:
+        """The finger angles that take the fingertips furthest from the palm's side."""
+        qpos = np.tile(self.rest, (len(self.joints), 1))
+        qpos[:, 7:-7] = 0.1 * np.eye(len(self.joints))
+        tips = self.kinematics.poses(qpos).centres[:, self.scene.links[self.tips]] - self.centres[self.tips]
+        closing = (tips.sum(1) @ self.facing) / np.linalg.norm(tips.sum(1), axis=1)
+        return np.asarray(np.clip(-closing * P.open, *self.ranges * P.g_range))
+
+    def wrists(self, centres: Track) -> Track:
+        return centres.carry(Track(-self.centre, self.middle.rotations))
+
+    def gaps(self, centres: Track, fingers: Array) -> Array:
+        """The distances (poses, pairs) from the object to the parts of the hand that are near it."""
+        objects = np.tile(self.rest[-7:], (len(fingers), 1))
+        return self.nearness(np.hstack([*self.wrists(centres), fingers, objects])).distances
 
     def _nearest(self, gaps: Gaps) -> tuple[Array, Array]:
         """For each link, its nearest pair (candidates, links) and that pair's distance."""

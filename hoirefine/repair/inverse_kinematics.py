@@ -99,16 +99,16 @@ class Fitter:
         angles = kinematics.difference(np.tile(kinematics.model.qpos0, (len(qpos), 1)), qpos) - targets.angles[window]
         bends = np.diff(kinematics.difference(qpos[:-1], qpos[1:]), axis=0)[:, : self.dofs] * self.stiffness
         gradient = gradient[:, own] + weights * angles[:, own] + np.diff(np.pad(bends, [(2, 2), (0, 0)]), 2, axis=0)
-        hessian[:, own, own] += weights + P.ik_damp**2
+        hessian[:, own, own] += weights + P.ik_damp**2 + P.ik_lm * (np.concatenate([r.errors for r in rows], 1) ** 2).sum(1, keepdims=True) ** 0.5
         step = _solve_in_time(hessian, gradient, self.stiffness)
+        step /= np.maximum(np.abs(step[:, 3:]).max(1, keepdims=True) / P.ik_step, 1) if 0 else 1
         qpos = kinematics.advance(qpos, np.pad(step, [(0, 0), (0, kinematics.model.nv - self.dofs)]))
         at = kinematics.model.jnt_qposadr[self.limited]
         qpos[:, at] = np.clip(qpos[:, at], *kinematics.model.jnt_range[self.limited].T)
         return qpos
 
-    def fit(self, targets: Targets) -> Array:
-        qpos = first_guess(self.kinematics, targets)
-        for avoid in P.ik_avoid:
+    def fit(self, targets: Targets, qpos: Array, passes: tuple[float, ...]) -> Array:
+        for avoid in passes:
             # Windows overlap, and each keeps only its middle, so that memory does not grow with the clip.
             before = qpos.copy()
             for start in range(0, len(qpos), WINDOW):

@@ -65,9 +65,15 @@ class Loads:
         return Load(self.needed[frame], floor.reshape(-1, 6), frame)
 
 
-def effort(load: Load, hands: Array) -> float:
-    """The size of the least forces on the wrenches `hands` (n, 6), where any shortfall counts many times over."""
+def least_forces(load: Load, hands: Array, preload: float = 0.0) -> tuple[Array, float]:
+    """Amounts of the wrenches `hands` (n, 6) that bear the load, each near `preload`, and the effort that takes.
+
+    The effort is their size, in which any shortfall counts many times over.
+    """
     columns = np.vstack([hands, load.floor * P.l_floor]).T * P.l_short
     system = np.vstack([columns, np.eye(columns.shape[1])])
-    wanted = np.r_[load.needed * P.l_short, np.zeros(columns.shape[1])]
-    return float(nnls(system, wanted, maxiter=10_000)[1]) if columns.size else float(np.linalg.norm(wanted))
+    wanted = np.r_[load.needed * P.l_short, np.full(len(hands), preload), np.zeros(len(load.floor))]
+    if not columns.size:
+        return np.zeros(0), float(np.linalg.norm(wanted))
+    amounts, effort = nnls(system, wanted, maxiter=10_000)
+    return amounts[: len(hands)], float(effort)

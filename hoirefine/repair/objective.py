@@ -10,6 +10,7 @@ from hoirefine.physics.kinematics import Kinematics, Poses
 from hoirefine.physics.linear import F32, Linear
 from hoirefine.physics.trace import Trace
 from hoirefine.repair.contact_costs import ContactCosts
+from hoirefine.repair.feedforward import base_controls
 from hoirefine.repair.reference import Goal
 from hoirefine.repair.residuals import AXES, Rows, normal_equations, position_rows, rotation_rows
 from hoirefine.repair.tracks import Track, closeness
@@ -54,8 +55,8 @@ class Objective:
         steps = kinematics.difference(goal.qpos[:-1], goal.qpos[1:]) * FPS
         self.qvel = (np.vstack([steps[:1], steps]) * 0.75 + np.vstack([steps, steps[-1:]]) * 0.25)
         self.angles = kinematics.joint_angles(goal.qpos)
-        ahead = np.vstack([self.angles[1:], self.angles[-1:]]) - self.angles
-        self.base = self.angles + ahead * (0.25 + FPS * kinematics.kd / kinematics.kp)
+        self.base = base_controls(kinematics, poses, self.qvel, goal.stance, goal.grips)
+        self.base = np.pad(self.base, [(0, 0), (0, kinematics.assist_units.size)])
         self.contacts = ContactCosts(kinematics, goal)
 
         self.keys = scene.links[[0, *body.indices(*body.key_links)]]
@@ -88,7 +89,7 @@ class Objective:
         self.bending = np.where(fingers, P.w_fing, P.w_ang)
         self.spinning = np.full(model.nv, P.w_spin)
         self.spinning[kinematics.driven_dofs[fingers]] = P.w_fing_v
-        self.steering = np.where(fingers, P.w_fing_u, P.w_u)
+        self.steering = np.r_[np.where(fingers, P.w_fing_u, P.w_u), np.full(6, P.a_root), np.full(6 * len(scene.objects), P.a_obj)]
         self.shares = model.body_mass * np.isin(np.arange(model.nbody), scene.links)
         self.shares /= self.shares.sum()
         self.balance = self._capture_point(poses, self.twists)
@@ -103,6 +104,12 @@ class Objective:
     def _capture_point(self, poses: Poses, twists: Array) -> Array:
         """Where the feet would have to be for the body to come to rest."""
         return np.asarray(self.shares @ (poses.centres + P.dcm * _speeds(twists, poses.centres)))
+
+    def _steering(self, frames: int) -> Array:
+        weights = np.tile(self.steering, (frames, 1))
+        weights[:, self.kinematics.model.nu :] *= (P.a_near ** np.maximum(1 - (np.arange(frames) + self.lead) / P.a_span, 0))[:, None]
+        weights[: max(P.advance - self.lead, 0), self.kinematics.model.nu :] *= 30
+        return weights
 
     def _balancing(self, frames: int) -> Array:
         return np.r_[np.full(frames - 1, P.w_dcm), P.w_dcm_end][:, None] * [1, 1, P.dcm_z]
@@ -125,26 +132,27 @@ class Objective:
         vectors = [
             (trace.angles - self.angles[now]) * self.bending,
             (trace.states[:-1, nq:] - self.qvel[now]) * self.spinning,
-            (trace.ctrl - self.base[now]) * self.steering,
+            (trace.ctrl - self.base[now]) * self._steering(frames),
             ((speeds - self.velocities[now]) * self.moving[now, :, None]).reshape(frames, -1),
             (np.diff(slower, axis=0, append=slower[-1:]) * FPS * self.jolting[:, None]).reshape(frames, -1),
             (self._capture_point(poses, trace.velocities) - self.balance[now]) * self._balancing(frames),
         ]
         squares = np.concatenate([*vectors, *(rows.errors for rows in pose)], axis=1) ** 2
+        squares[: max(P.advance - self.lead, 0), len(self.bending) + len(self.spinning) :][:, self.kinematics.model.nu : len(self.steering)] = 0
         return Errors(pose, *vectors, squares.sum(1) / 2 + self.contacts.costs(trace, start))
 
     def quadratic(self, trace: Trace, start: int, errors: Errors, linear: Linear) -> Quadratic:
         kinematics, poses, (frames, nv) = self.kinematics, trace.poses, errors.speeds.shape
         gradient = np.zeros((frames, linear.next_state.shape[-1]))
-        diagonal = np.zeros(gradient.shape[1])
+        diagonal = np.zeros(gradient.shape)
         pose, gradient[:, :nv] = normal_equations(errors.pose, poses)
         for columns, weights, values in (
             (kinematics.driven_dofs, self.bending, errors.angles),
             (np.s_[nv : 2 * nv], self.spinning, errors.speeds),
-            (np.s_[2 * nv :], self.steering, errors.controls),
+            (np.s_[2 * nv :], self._steering(frames), errors.controls),
         ):
             gradient[:, columns] += weights * values
-            diagonal[columns] = weights**2
+            diagonal[:, columns] = weights**2
 
         points = self._points(poses)
         axes = np.broadcast_to(AXES, (*points.shape, 3))

@@ -12,10 +12,12 @@ from hoirefine.motion.clip import Zones
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import SKIN
-from hoirefine.repair.grasps import Hold, choose, find_holds
-from hoirefine.repair.grounding import UP, floating_height, ground_foot, ground_object, sole_points
+from hoirefine.repair.approach import hand_path
+from hoirefine.repair.grasps import Hold, choose, find_holds, grip_wrenches
+from hoirefine.repair.grounding import UP, floating_height, ground_foot, ground_object, lowest, sole_points
 from hoirefine.repair.hand_fit import Hand
-from hoirefine.repair.inverse_kinematics import Fitter, Targets
+from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
+from hoirefine.motion.rotations import cross
 from hoirefine.repair.loads import Loads
 from hoirefine.repair.tracks import Track, closeness, fill_between, smooth, smooth_track
 from hoirefine.tracking.required import required_contacts
@@ -35,6 +37,7 @@ class Goal:
     pads: Array
     spots: Array
     presses: Array
+    grips: Array
 
 
 class Preparation:
@@ -48,6 +51,7 @@ class Preparation:
         followed = body.captured_joints(*body.links)
         self.captured = smooth_track(Track(capture.human.positions, capture.human.rotations).at(np.s_[:, followed]), P.smooth)
         self.objects = [ground_object(item, hulls) for item, hulls in zip(capture.objects, parts, strict=True)]
+        self.airborne = np.stack([lowest(track, hulls.vertices) for track, hulls in zip(self.objects, parts)], axis=1)
         self.loads = [Loads(*each) for each in zip(capture.objects, parts, self.objects, strict=True)]
         self.required = required_contacts(zones)[:, : len(body.hands)]
         self.holds: list[Hold] = []
@@ -86,26 +90,20 @@ class Preparation:
         """Lead one hand through its grasps on one object. Returns the frames in which it holds."""
         side, item, hand = holds[0].side, holds[0].item, holds[0].hand
         links = self.body.subtree(self.body.hands[side])
-        centre = Track(hand.centre, np.eye(4)[0])
-        local = self.objects[item].view(self._link(self.body.hands[side])).carry(centre)
-        holding, change = np.zeros(self.frames, bool), np.zeros((self.frames, 6 + len(hand.joints)))
-        for hold in holds:
-            grasp = hold.fits.wrists.at(hold.choice).carry(centre)
-            holding[hold.frames] = True
-            change[hold.frames, :6] = local.at(hold.frames).change_to(grasp)
-            change[hold.frames, 6:] = hold.fits.fingers[hold.choice]
-        change, near = fill_between(change, holding), closeness(holding, P.r_ramp)
-        wanted = self.objects[item].carry(smooth_track(local.shifted(change[:, :6]), P.r_smooth))
-        free = targets.links.at(np.s_[:, links[0]]).carry(centre)
-        wrist = free.shifted(free.change_to(wanted) * near[:, None]).carry(Track(-hand.centre, centre.rotations))
+        holding = np.isin(np.arange(self.frames), [frame for hold in holds for frame in hold.frames])
+        local = self.objects[item].view(self._link(self.body.hands[side])).carry(hand.middle)
+        path, fingers = hand_path(local, holds, holding)
+        wanted = self.objects[item].carry(smooth_track(path, P.r_smooth))
+        free = targets.links.at(np.s_[:, links[0]]).carry(hand.middle)
+        wrist = hand.wrists(free.shifted(free.change_to(wanted) * np.minimum(2 * closeness(holding, P.r_ramp2), 1)[:, None]))
         targets.links.positions[:, links[0]], targets.links.rotations[:, links[0]] = wrist
         firm = closeness(holding, P.r_firm)
         targets.position_weights[:, links[0]] += P.ik_hand * firm
         targets.rotation_weights[:, links[0]] += P.ik_hand_r * firm
         dofs = [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
-        targets.angles[:, dofs] += change[:, 6:] * closeness(holding, P.r_fing)[:, None]
+        targets.angles[:, dofs] += fingers
         targets.angle_weights[:, dofs] += P.ik_fing_h * firm[:, None]
-        targets.clearance[:, links] *= 1 - closeness(holding | self.required[:, side, item], 4)[:, None]
+        targets.clearance[:, links] *= 1 - np.maximum(closeness(holding, P.r_clear), closeness(self.required[:, side, item] & (closeness(holding, 8) == 0), 4))[:, None]
         return holding
 
     def goal(self) -> Goal:
@@ -131,4 +129,22 @@ class Preparation:
             where = np.ix_(hold.frames, self.kinematics.scene.links[body.subtree(body.hands[hold.side])])
             pressed[where], pads[where], spots[where] = hold.item, fits.pads[fit], fits.points[fit]
             presses[where] = fits.normals[fit] * (fits.gaps[fit] < P.press_gap)[:, None]
-        return Goal(self.fitter.fit(targets), stance, holding, self.required, self.holds, pressed, pads, spots, presses)
+        grips = np.zeros((self.frames, model.nbody, 6))
+        for item in {hold.item for hold in self.holds}:
+            weight = 9.81 * model.body_mass[self.kinematics.scene.objects[item]]
+            wrenches = grip_wrenches([hold for hold in self.holds if hold.item == item], self.loads[item], weight, self.frames)
+            for side, hand in enumerate(body.hands):
+                grips[:, self.kinematics.scene.links[body.subtree(hand)]] += wrenches[:, side]
+        qpos = self.fitter.fit(targets, first_guess(self.kinematics, targets), P.ik_first)
+        hands = body.indices(*body.hands)
+        short = self.kinematics.poses(qpos).positions[:, self.kinematics.scene.links[hands]] - targets.links.positions[:, hands]
+        for item in {hold.item for hold in self.holds}:
+            held = holding[..., item, None]
+            shift = (short * held).sum(1) / np.maximum(held.sum(1), 1)
+            size = np.linalg.norm(shift, axis=1, keepdims=True)
+            shift = smooth(shift * np.maximum(1 - P.sh_min / np.maximum(size, 1e-9), 0) * P.sh_gain, 4) * np.clip(self.airborne[:, item, None] / 0.1, 0, 1)
+            targets.objects.positions[:, item] += shift
+            targets.links.positions[:, hands] += shift[:, None] * held
+            grips[..., :3] += cross(shift[:, None], grips[..., 3:])
+        qpos[:, -targets.objects.positions.shape[1] * 7 :] = np.concatenate(targets.objects, axis=-1).reshape(self.frames, -1)
+        return Goal(self.fitter.fit(targets, qpos, P.ik_avoid), stance, holding, self.required, self.holds, pressed, pads, spots, presses, grips)

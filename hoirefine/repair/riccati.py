@@ -8,7 +8,7 @@ from hoirefine.physics.linear import F32
 from hoirefine.repair.objective import Quadratic
 
 
-def solve(next_state: Array, model: Quadratic, damping: Array) -> tuple[Array, Array, float] | None:
+def solve(next_state: Array, drift: Array, model: Quadratic, damping: Array) -> tuple[Array, Array, float] | None:
     """Steps (frames, nu), gains (frames, nu, 2 nv) and the fall in cost they promise. None if rounding defeats it."""
     frames, states, columns = next_state.shape
     nv = states // 2
@@ -21,8 +21,8 @@ def solve(next_state: Array, model: Quadratic, damping: Array) -> tuple[Array, A
         hessian += rows.T @ rows
         hessian[:nv, :nv] += model.pose[frame]
         hessian[nv:states, nv:states] += model.velocity[frame]
-        hessian.flat[:: columns + 1] += diagonal
-        gradient = model.gradient[frame] + slope @ dynamics
+        hessian.flat[:: columns + 1] += diagonal[frame]
+        gradient = model.gradient[frame] + (slope + curvature @ drift[frame]) @ dynamics
         factor, failed = lapack.spotrf(hessian[states:, states:], lower=True)
         if failed:
             return None
