@@ -19,6 +19,8 @@ def status(report: "Status") -> None:
     rows = ((made.name, made.clips, ", ".join(made.parents), made.created) for made in report.artifacts)
     table(("Artifact", "Clips", "From", "Made"), rows)
     faults(report.faults, report.causes)
+    if report.approximate_bodies:
+        say(f"With an approximate body: {count(report.approximate_bodies, 'clip')}.")
     for remark in report.by_hand.remarks():
         say(remark)
     for command, clips in report.pending.items():
@@ -28,7 +30,8 @@ def status(report: "Status") -> None:
 
 
 def show(report: "ClipFacts") -> None:
-    say(report.clip + (f": subject {report.subject}, {count(report.frames, 'frame')}" if report.frames else ""), "bold")
+    facts = f": subject {report.subject}, {count(report.frames, 'frame')}{report.split and f', split {report.split}'}"
+    say(report.clip + (facts if report.frames else ""), "bold")
     if fault := report.fault:
         details = [fault.rule and f"rule: {fault.rule}", fault.frames and f"frames {span(fault.frames)}"]
         say(f"Rejected: {', '.join(text for text in (fault.cause, *details) if text)}. {fault.message}", "red")

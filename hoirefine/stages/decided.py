@@ -58,6 +58,11 @@ def tally_decisions(entries: Iterable[Entry], decisions: Mapping[str, Decision])
     )
 
 
+def failure_frames(entry: Entry) -> tuple[int, int] | None:
+    """Where the rules see a fault."""
+    return entry.fault.frames if entry.fault and entry.fault.rule != RULE else None
+
+
 def verdict_label(entry: Entry) -> str:
     if entry.kept_by_hand:
         return "failed, kept by hand"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hoirefine.errors import ConfigError
 from hoirefine.motion.rollout import Rollout
-from hoirefine.stages.decided import RULE, has_lapsed, verdict_label, with_decision
+from hoirefine.stages.decided import RULE, failure_frames, has_lapsed, verdict_label, with_decision
 from hoirefine.stages.selection import current
 from hoirefine.stages.settings import last_used
 from hoirefine.stages.status import waits_for
@@ -76,10 +76,9 @@ class Shelf:
     def _outcome(self, entry: Entry) -> Outcome:
         label, fault = verdict_label(entry).capitalize(), entry.fault
         lapsed = "Your decision has lapsed, since the rollout has changed. " * has_lapsed(entry, self._decisions)
-        if fault and fault.rule == RULE:
-            return Outcome(label, False, fault.message)
         if fault:
-            return Outcome(f"{label}: {fault.cause}", False, lapsed + fault.message, fault.frames)
+            label += "" if fault.rule == RULE else f": {fault.cause}"
+            return Outcome(label, False, lapsed + fault.message, failure_frames(entry))
         if entry.kept:
             return Outcome(label, True, f"{lapsed}It passes every rule.")
         cure = "`hoirefine refine` repairs it." if entry.zones else "`hoirefine contacts` adds the zones."

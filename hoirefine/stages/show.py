@@ -49,6 +49,8 @@ class ClipFacts(Struct, frozen=True):
 
     clip: str
     subject: str
+    split: str
+    approximate_body: bool
     frames: int
     notes: tuple[str, ...]
     kept: bool
@@ -79,6 +81,8 @@ def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = 
     return ClipFacts(
         clip=entry.id,
         subject=entry.subject,
+        split=entry.split,
+        approximate_body=entry.approximate_body,
         frames=entry.frames,
         notes=entry.notes,
         kept=bool(entry.kept),

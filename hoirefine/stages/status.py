@@ -19,6 +19,7 @@ class Status(Struct, frozen=True):
     artifacts: list[Header]
     clips: int
     frames: int
+    approximate_bodies: int
     kept: int
     pending: dict[str, int]
     faults: dict[str, Fault]
@@ -38,6 +39,7 @@ def status(*, workspace: Path | str | None = None) -> Status:
         artifacts=[opened.header(name) for name in opened.names()],
         clips=len(entries),
         frames=sum(entry.frames for entry in entries),
+        approximate_bodies=sum(entry.approximate_body for entry in entries),
         kept=sum(bool(entry.kept) for entry in entries),
         pending={command: waiting.count(command) for command in ("refine", "filter") if command in waiting},
         faults=faults,

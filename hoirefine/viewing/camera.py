@@ -61,7 +61,7 @@ def following(capture: Capture, reel: Reel) -> Camera:
     track[:, 2] = top / 2 - 0.04
     across = np.linalg.norm((cloud - track[:, None])[..., :2], axis=-1).max(1)
     reach = np.c_[np.full(len(top), np.quantile(across, 0.9) + 0.1), top / 2 + 0.16]
-    return Camera(track, reach, _best_side(reel))
+    return Camera(track, reach, best_side(reel))
 
 
 def at_hand(reel: Reel, hand: int, frame: int, frames: int) -> Camera:
@@ -75,7 +75,7 @@ def at_hand(reel: Reel, hand: int, frame: int, frames: int) -> Camera:
     return Camera(track, np.full((frames, 2), HAND_REACH), float(np.arctan2(y, x)), elevation=0.45)
 
 
-def _best_side(reel: Reel) -> float:
+def best_side(reel: Reel) -> float:
     """Half from the front and half from the side, above all while something is held."""
     ahead = rotate(reel.rotations[:, 0], np.array([1.0, 0, 0]))
     headings = np.arctan2(ahead[:, 1], ahead[:, 0])

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import glfw
@@ -34,15 +35,18 @@ except (ImportError, OSError) as error:
 
 
 @contextmanager
-def _quiet_wayland() -> Iterator[None]:
-    """In a container or a batch job, the search for a display would print a needless error about this variable."""
-    unset = "XDG_RUNTIME_DIR" not in os.environ
-    os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)
+def _driver_settings() -> Iterator[None]:
+    """Variables that the graphics libraries read as they start. A user's own values win."""
+    # In a container or a batch job, Wayland would print a needless error for want of this one.
+    wanted = {"XDG_RUNTIME_DIR": os.devnull}
+    if not Path("/dev/dri").exists():  # Mesa then draws on the CPU, where smooth edges would treble the work
+        wanted["DRI_NO_MSAA"] = "1"
+    os.environ.update(added := {name: value for name, value in wanted.items() if name not in os.environ})
     try:
         yield
     finally:
-        if unset:
-            del os.environ["XDG_RUNTIME_DIR"]
+        for name in added:
+            del os.environ[name]
 
 
 def _has_display() -> bool:
@@ -54,7 +58,7 @@ def _has_display() -> bool:
 
 
 class Canvas:
-    @_quiet_wayland()
+    @_driver_settings()
     def __init__(self, width: int, height: int, *, on_screen: bool) -> None:
         if on_screen and not _has_display():
             raise DisplayError(

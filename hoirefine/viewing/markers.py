@@ -37,9 +37,9 @@ def markers(reel: Reel, state: int, project: Project, layout: Layout) -> Iterato
 
     parts = _parts(reel)
     for mark, (sides, radius) in RINGS.items():
-        marked = np.flatnonzero(reel.marks[state] == mark)
-        centres = _means(reel.positions[state, marked], parts[marked], np.ones(len(marked)))
-        yield from outlined(rings(centres, sides, radius - 3.2, radius), palette.MARK_COLOURS[mark], 0)
+        if len(marked := np.flatnonzero(reel.marks[state] == mark)):
+            centres = _means(reel.positions[state, marked], parts[marked], np.ones(len(marked)))
+            yield from outlined(rings(centres, sides, radius - 3.2, radius), palette.MARK_COLOURS[mark], 0)
     if reel.contacts:
         points, starts, forces = _forces(reel.contacts, state, parts)
         ends = starts + unit(forces) * ARROW_PER_ROOT_NEWTON * np.sqrt(np.linalg.norm(forces, axis=1, keepdims=True))

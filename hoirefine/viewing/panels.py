@@ -25,7 +25,8 @@ def header(showing: Showing, layout: Layout, notice: str, *, overlaid: bool) -> 
     right = layout.across - MARGIN - sheet.length(showing.place, 13)
     sheet.write(right, 24, showing.place, 13, FAINT)
     x = sheet.write(MARGIN, 23, capture.name, 20, INK, bold=True, room=right / 2) + 16
-    facts = [capture.subject, *(f"{item.name} {item.mass:.3g} kg" for item in capture.objects), capture.caption]
+    objects = (f"{item.name} {item.mass:.3g} kg{' (assumed)' * item.mass_assumed}" for item in capture.objects)
+    facts = [capture.subject, "approximate body" * capture.approximate_body, *objects, capture.caption]
     sheet.write(x, 24, "  ·  ".join(filter(None, facts)), 13, FAINT, room=right - x - 16)
     end = MARGIN + sheet.length(outcome.label, 13, bold=True) + 20
     sheet.box(MARGIN, 42, end, 66, {True: palette.GOOD, False: palette.BAD, None: FAINT}[outcome.good], 12)
