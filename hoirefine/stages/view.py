@@ -62,7 +62,7 @@ def view(
     listed = [entry for _, entry in sorted(entries.items()) if entry.id in chosen or entry is first]
     if not listed:
         raise WorkspaceError(f"{opened.path} has no clip to show. Run `hoirefine ingest`, or `hoirefine status`.")
-    shelf = Shelf(opened, listed, artifact and artifact.name)
+    shelf = Shelf(opened, listed, artifact.name if artifact else None)
     player = Player(shelf, listed.index(first) if first else 0, rollout - 1, overlaid=overlay)
     _place(player, frame, hand, still=path is not None)
     rate = None

@@ -107,10 +107,10 @@ class Canvas:
         """Every key is taken, since Open3D's own would move its camera or write files."""
         window = self._window
         for code in range(glfw.KEY_SPACE, glfw.KEY_LAST + 1):
-            window.register_key_action_callback(code, lambda _, *how, code=code: bool(controls.key(code, *how)))
-        window.register_mouse_button_callback(lambda _, button, action, __: bool(controls.button(button, action)))
-        window.register_mouse_move_callback(lambda _, x, y: bool(controls.move(x, y)))
-        window.register_mouse_scroll_callback(lambda _, __, steps: bool(controls.scroll(steps)))
+            window.register_key_action_callback(code, lambda _, *how, code=code: controls.key(code, *how))
+        window.register_mouse_button_callback(lambda _, button, action, __: controls.button(button, action))
+        window.register_mouse_move_callback(lambda _, x, y: controls.move(x, y))
+        window.register_mouse_scroll_callback(lambda _, __, steps: controls.scroll(steps))
 
     def refresh(self) -> bool:
         """Draw what has changed, and handle keys and mouse. False once the window is closed."""

@@ -64,7 +64,7 @@ class Controls:
             self._player.notice = ""
             try:
                 key.actions[code](self._player)
-            except HoirefineError as error:
+            except (HoirefineError, OSError) as error:
                 self._player.notice = str(error)
             self.touched = time.monotonic()
 

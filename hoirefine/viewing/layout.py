@@ -66,4 +66,4 @@ class Layout:
     def lifted(self, pixels: Array, layer: int) -> Array:
         """From pixels (..., 2) to the window's space, in front of the scene. Layer 0 is the foremost."""
         slopes = (pixels - [self.width / 2, self.height / 2]) / self.focal
-        return np.concatenate([slopes, np.ones_like(slopes[..., :1])], -1) * NEAREST * (1.01 + 0.01 * layer)
+        return np.asarray(np.insert(slopes, 2, 1, axis=-1) * NEAREST * (1.01 + 0.01 * layer))

@@ -6,13 +6,20 @@ from hoirefine.errors import ClipError
 from hoirefine.motion.arrays import FPS
 from hoirefine.viewing.camera import Camera, at_hand, following
 from hoirefine.viewing.scenery import Cast, Pane
-from hoirefine.viewing.showing import Library
+from hoirefine.viewing.showing import Library, Showing
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 class Player:
     """`hand` is 0 for the left, 1 for the right, and None for the whole person."""
+
+    clip: int
+    rollout: int
+    showing: Showing
+    playing: bool
+    hand: int | None
+    _time: float
 
     def __init__(self, library: Library, clip: int, rollout: int = 0, *, overlaid: bool = False) -> None:
         self.library, self.overlaid = library, overlaid

@@ -53,7 +53,7 @@ def captured(capture: Capture, zones: Zones | None) -> Reel:
         blank = np.zeros((capture.frames, len(body.links), 1))
         zones = Zones(blank, blank, blank[:, 0])
     groups, required, gaps = group_members(body), required_contacts(zones), least_in_group(zones.distances, body)
-    sunk = (zones.distances < -TOLERANCE).any(2)
+    sunk = zones.distances.min(2, initial=0) < -TOLERANCE
     return Reel(
         body.name,
         body.mjcf,

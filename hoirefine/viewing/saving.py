@@ -4,11 +4,12 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from hoirefine.motion.arrays import FPS
+from hoirefine.motion.arrays import FPS, Array
 from hoirefine.viewing.canvas import Canvas
 from hoirefine.viewing.layout import Layout
 from hoirefine.viewing.player import Player
@@ -61,11 +62,9 @@ def _film(path: Path, shoot: Shoot, frames: range, size: tuple[int, int], advanc
             if frame % step == 0:
                 picture = shoot(frame)
                 if colours:
-                    indexed = picture.quantize(palette=colours, dither=Image.Dither.NONE)
-                    encoded = av.VideoFrame.from_ndarray((np.asarray(indexed), _argb(colours)), "pal8")
-                else:
-                    encoded = av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")
-                container.mux(stream.encode(encoded))
+                    picture = picture.quantize(palette=colours, dither=Image.Dither.NONE)
+                pixels: Any = (np.asarray(picture), _argb(colours)) if colours else np.asarray(picture)
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "pal8" if gif else "rgb24")))
             advance(1)
         container.mux(stream.encode())
 
@@ -76,7 +75,7 @@ def _colours(shoot: Shoot, frames: Sequence[int]) -> Image.Image:
     return Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
 
 
-def _argb(colours: Image.Image) -> np.ndarray:
+def _argb(colours: Image.Image) -> Array:
     """The last colour is clear, and stands for pixels that have not changed."""
     table, used = np.zeros((256, 4), np.uint8), np.reshape(colours.getpalette() or [], (-1, 3))[:255]
     table[: len(used)] = np.c_[np.full(len(used), 255), used]
