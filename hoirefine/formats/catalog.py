@@ -4,6 +4,7 @@ A name is given once and then stays, however often the folder is exported into.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -59,6 +60,8 @@ class Names:
     def __init__(self, catalog: Catalog, kind: str) -> None:
         self.given = catalog.names.setdefault(kind, {})
         self._taken = {name.casefold() for name in self.given.values()}
+        # For wishes that are numbered, so that no search for a free number starts over.
+        self.numbers: dict[str, Iterator[int]] = defaultdict(count)
 
     def claim(self, key: str, wishes: Iterable[str]) -> str:
         if key not in self.given:

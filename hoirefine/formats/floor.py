@@ -38,6 +38,8 @@ class Floor:
 
 def find_floor(world: World, footings: Sequence[Footing]) -> Floor:
     standing = [footing for footing in footings if len(footing.soles)]
+    if not standing and world.up and world.rough_floor is not None:
+        return Floor(world.up, world.rough_floor, ("Kept the source's floor, as no foot stands still",))
     if not standing:
         message = (
             "No foot ever stands still, so the floor cannot be found. Check the frame rate, and that it is in metres."

@@ -37,13 +37,15 @@ class BodyKind:
 class World:
     """What a source says about its world. The rest is found from the motion, pooled over a `session`.
 
-    `up` is exact if the world is `level` or has a `floor`, which is a height along it.
+    `up` is exact if the world is `level` or has a `floor`, which is a height along it. A `rough_floor` serves only
+    where no foot ever stands still.
     """
 
     up: tuple[float, ...] | None = None
     floor: float | None = None
     level: bool = False
     session: str = ""
+    rough_floor: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,8 @@ class Motion:
 
     `hands` are (rows, 90) rotation vectors, or fewer principal components, to which `add_hand_mean` applies. Rest
     `bones` (52, 3), the first leading to the pelvis, or posed `joints` (rows, joints, 3) make a body model needless.
-    EasyMocap's bodies turn `about_origin`, and others about their pelvis. `approximate` says that the joints themselves are.
+    EasyMocap's bodies turn `about_origin`, and others about their pelvis.
+    `approximate` says that the joints are from an approximate body.
     """
 
     poses: Array
@@ -119,15 +122,17 @@ Listing = dict[str, Take | ClipError]
 
 
 def add_take(listing: Listing, name: str, make: Callable[[], Take]) -> None:
-    """A take that cannot even be listed costs only itself."""
+    """A take that cannot even be listed costs only itself, and not a sound one of its name."""
     try:
-        take, other = make(), listing.get(name)
-        if isinstance(other, Take):
-            message = f"{other.labels.origin} and {take.labels.origin} both hold {name}. Keep one."
-            raise ClipError(message, "duplicate name")
-        listing[name] = take
+        take = make()
     except ClipError as error:
-        listing[name] = error
+        listing.setdefault(name, error)
+        return
+    if isinstance(other := listing.get(name), Take):
+        message = f"Two recordings have this name: {other.labels.origin} and {take.labels.origin}. Keep one."
+        listing[name] = ClipError(message, "duplicate name")
+    else:
+        listing[name] = take
 
 
 def steady(betas: Array) -> Array:

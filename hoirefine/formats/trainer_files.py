@@ -35,10 +35,11 @@ URDF = """<?xml version="1.0"?>
 
 def clip_names(entry: Entry, objects: Sequence[str], subjects: Names) -> Iterator[str]:
     """The trainer splits a name at underscores, so no field may hold one."""
-    own = re.findall(r"^sub[1-9]\d?$", entry.subject)
+    own = re.findall(r"^sub[1-9][0-9]{0,2}$", entry.subject)
     subject = subjects.claim(f"{entry.source}/{entry.subject}", chain(own, map("sub{}".format, count(OTHER_SUBJECTS))))
-    takes = chain(re.findall(r"_(\d{3})$", entry.name), map("{:03}".format, count()))
-    return (f"{subject}_{objects[0]}_{take}" for take in takes)
+    start = f"{subject}_{objects[0]}"
+    takes = chain(re.findall(r"_([0-9]{3})$", entry.name), map("{:03}".format, subjects.numbers[start]))
+    return (f"{start}_{take}" for take in takes)
 
 
 def object_name(name: str) -> str:

@@ -8,7 +8,6 @@ import msgspec
 
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats import mujoco
-from hoirefine.formats.body_models import BodyModels
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.export_motion import LAYOUTS, Written, export_motion
@@ -43,7 +42,7 @@ def export(
     """
     if format not in FORMATS:
         raise ConfigError(f"There is no exporter for {format!r}. Formats: {', '.join(FORMATS)}.")
-    out, settings, models = Path(out), read_settings(config), BodyModels(body_models)
+    out, settings = Path(out), read_settings(config)
     batch = Batch(Workspace(workspace), jobs, progress=progress)
     artifact = batch.workspace.artifact(from_) if from_ else update_filter(batch, settings)
     entries, kind = select(artifact.entries.values(), clips), artifact.name.partition("@")[0]
@@ -59,7 +58,7 @@ def export(
     if format == "mujoco":
         done = _export_rollouts(batch, out, artifact, entries, wanted)
     else:
-        done = export_motion(batch, format, out, artifact, entries, wanted, models)
+        done = export_motion(batch, format, out, artifact, entries, wanted, body_models)
     written = [entry for entry in wanted if entry.id in done.names]
     details = {
         "folder": str(out),

@@ -42,19 +42,23 @@ def export_motion(
     artifact: Artifact,
     chosen: list[Entry],
     wanted: list[Entry],
-    models: BodyModels,
+    body_models: Path | str | None,
 ) -> Written:
     """Every clip of the artifact gets a name, so that exports of captured and of repaired motion agree on them."""
     layout, workspace = LAYOUTS[format], batch.workspace
     catalog = open_catalog(out, format, layout.WRITES)
     names, objects = _name_all(catalog, artifact)
-    shapes = Shapes(_subject_9(workspace, artifact), smplx_models(models)) if format == "smplx" else None
+    shapes = (
+        Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models))) if format == "smplx" else None
+    )
     if wanted:
         catalog.save(out)
     meshes = {name: mesh for entry in wanted for name, mesh in zip(objects[entry.id], entry.meshes, strict=True)}
     work = {name: partial(_write_object, workspace, format, out, name, mesh) for name, mesh in meshes.items()}
-    batch.map("Writing meshes", work, dict.fromkeys(work, SECONDS_PER_MESH))  # a damaged one fails its clips too
-    ends = batch.map(
+    failed = batch.map("Writing meshes", work, dict.fromkeys(work, SECONDS_PER_MESH))
+    ends: dict[str, Row | Fault] = {e.id: fault for e in wanted for name in objects[e.id] if (fault := failed[name])}
+    wanted = [entry for entry in wanted if entry.id not in ends]
+    ends |= batch.map(
         "Exporting",
         {
             entry.id: partial(_write_clip, workspace, out, entry, names[entry.id], objects[entry.id], shapes)

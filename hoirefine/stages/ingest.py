@@ -15,10 +15,11 @@ from hoirefine.formats.recording import Recording
 from hoirefine.formats.take import FPS_RANGE, Take
 from hoirefine.motion.arrays import FPS
 from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.pooling import SECONDS_PER_TAKE
 from hoirefine.stages.reading import Reading, digest, store_clips
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.summary import IngestSummary, tally
-from hoirefine.stages.takes import SECONDS_PER_TAKE, Choices, read_takes
+from hoirefine.stages.takes import Choices, read_takes
 from hoirefine.store.files import Files
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry, Fault

@@ -3,29 +3,27 @@
 A take's key leaves out what is pooled from other takes. So takes that arrive later change no clip that is there.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import TypeVar
 
 from hoirefine.errors import ClipError
-from hoirefine.formats.approximate import fit_body
 from hoirefine.formats.assembly import REVISION, assemble
 from hoirefine.formats.body_models import MISSING, BodyModel, BodyModels
-from hoirefine.formats.floor import Floor, find_floor
-from hoirefine.formats.footing import Footing, survey
-from hoirefine.formats.posing import ApproximateBody, Body, pose
-from hoirefine.formats.take import BodyKind, Listing, Motion, Take
+from hoirefine.formats.floor import Floor
+from hoirefine.formats.posing import ApproximateBody, Body
+from hoirefine.formats.take import BodyKind, Listing, Take
 from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.pooling import find_floors, fit_bodies, read_motion, seconds_to_read, usable
 from hoirefine.stages.reading import Reading, digest, fault_of, store_clips
+from hoirefine.stages.wording import count, duration
 from hoirefine.store.disk import checksum
 from hoirefine.store.files import Files
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Fault
 
-Group = TypeVar("Group", bound=Hashable)
-SECONDS_PER_TAKE, SECONDS_PER_FILE, SECONDS_PER_FIT = 0.03, 0.0001, 2.0
+WORTH_ANNOUNCING = 30
+MEGABYTES_PER_HOUR = 170
 WITHOUT_MODEL = "Or go on without it, less exactly, with --approximate-body."
 
 
@@ -54,10 +52,15 @@ def read_takes(
     new = [name for name in chosen if name not in stored]
 
     todo = [takes[name] for name in new if name in takes]
+    if (seconds := sum(map(seconds_to_read, todo)) / batch.cores) > WORTH_ANNOUNCING:
+        batch.reporter.say(
+            f"Reading {count(len(todo), 'recording')}: expect {duration(seconds)} or more, and {MEGABYTES_PER_HOUR} MB "
+            "for each hour of motion. If it is stopped, the same command resumes."
+        )
     if choices.approximate_body:
         lacking = [take for take in takes.values() if isinstance(bodies[take.name], Fault)]
-        bodies |= _approximate_bodies(batch, lacking, todo, stored, choices.fps)
-    floors = _floors(batch, takes.values(), todo, bodies, choices.fps)
+        bodies |= fit_bodies(batch, lacking, todo, stored, choices.fps)
+    floors = find_floors(batch, takes.values(), todo, bodies, choices.fps)
     tasks = {}
     for take in sorted(todo, key=lambda take: take.objects):  # so that a worker prepares each mesh once
         if isinstance(floor := floors[take.name], Fault):
@@ -66,7 +69,7 @@ def read_takes(
         work = partial(
             _store, batch.workspace.files, source, take, bodies[take.name], floor, choices.masses, choices.fps
         )
-        tasks[take.name] = Task(keys[take.name], work, _seconds(take))
+        tasks[take.name] = Task(keys[take.name], work, seconds_to_read(take))
     outcomes: dict[str, Reading | Fault] = {**stored, **faults, **batch.run("Reading", tasks)}
     return {name: outcomes[name] for name in chosen}, len(new)
 
@@ -93,66 +96,6 @@ def _keys(
     return keys
 
 
-def _groups(takes: Iterable[Take], todo: Iterable[Take], group: Callable[[Take], Group]) -> dict[Group, list[Take]]:
-    """The whole of each group that has a take to do."""
-    wanted, groups = set(map(group, todo)), defaultdict(list)
-    for take in takes:
-        if group(take) in wanted:
-            groups[group(take)].append(take)
-    return groups
-
-
-def _approximate_bodies(
-    batch: Batch, lacking: list[Take], todo: list[Take], stored: Mapping[str, Reading], fps: float | None
-) -> dict[str, ApproximateBody | Fault]:
-    subjects = _groups(lacking, todo, lambda take: f"{take.labels.subject}/{take.body.model}/{take.body.gender}")
-    earlier = ((who, stored.get(take.name)) for who, takes in subjects.items() for take in takes)
-    fits: dict[str, ApproximateBody | Fault] = {who: read.body for who, read in earlier if read and read.body}
-    work = {who: partial(fit_body, own, partial(_read, fps=fps)) for who, own in subjects.items() if who not in fits}
-    fits |= batch.map("Fitting bodies", work, dict.fromkeys(work, SECONDS_PER_FIT))
-    return {take.name: fits[who] for who, takes in subjects.items() for take in takes}
-
-
-def _floors(
-    batch: Batch, takes: Iterable[Take], todo: list[Take], bodies: Mapping[str, Body | Fault], fps: float | None
-) -> dict[str, Floor | Fault]:
-    floors: dict[str, Floor | Fault] = {
-        take.name: Floor(take.world.up, take.world.floor)
-        for take in todo
-        if take.world.up and take.world.floor is not None
-    }
-    sessions = _groups(takes, (take for take in todo if take.name not in floors), lambda take: take.world)
-    members = [take for own in sessions.values() for take in own]
-    work = {take.name: partial(_survey, take, bodies[take.name], fps) for take in members}
-    footings = batch.map("Finding the floor", work, {take.name: _seconds(take) for take in members})
-    for world, own in sessions.items():
-        try:
-            floor: Floor | Fault = find_floor(world, [f for t in own if isinstance(f := footings[t.name], Footing)])
-        except ClipError as error:
-            floor = fault_of(error)
-        floors |= {take.name: end if isinstance(end := footings[take.name], Fault) else floor for take in own}
-    return floors
-
-
-def _seconds(take: Take) -> float:
-    return SECONDS_PER_TAKE + SECONDS_PER_FILE * len(take.files)
-
-
-def _read(take: Take, fps: float | None) -> Motion:
-    return replace(take.read(), fps=fps) if fps else take.read()
-
-
-def _usable(body: Body | Fault) -> Body:
-    """Asked after the take is read, so that one run shows its other faults too."""
-    if isinstance(body, Fault):
-        raise ClipError(body.message, body.cause)
-    return body
-
-
-def _survey(take: Take, body: Body | Fault, fps: float | None) -> Footing:
-    return survey(pose(_read(take, fps), take.body, _usable(body)), take.world.up)
-
-
 def _store(
     files: Files,
     source: str,
@@ -162,7 +105,7 @@ def _store(
     masses: Mapping[str, float],
     fps: float | None,
 ) -> Reading:
-    clips = assemble(source, take, _read(take, fps), _usable(body), floor, masses)
+    clips = assemble(source, take, read_motion(take, fps), usable(body), floor, masses)
     if len(errors := [clip for clip in clips.values() if isinstance(clip, ClipError)]) == len(clips):
         raise errors[0]  # and so it is tried again when more takes give a better floor
     return Reading(store_clips(files, source, take.name, clips), body if isinstance(body, ApproximateBody) else None)

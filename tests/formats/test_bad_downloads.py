@@ -154,6 +154,26 @@ def test_a_wrong_convention_is_caught_on_reading(download, real, change, cause):
     assert download.causes("arrays") == {"take": cause}
 
 
+def test_a_part_that_moves_at_the_far_end_of_a_tool_is_within_reach(download, real):
+    (table,) = real.items
+    far = replace(table, name="head", positions=table.positions + np.array([0, 0, 2.0]))
+    layouts.arrays(download.root, "tool", real.with_items(table, far), joints=real.joints(), up="z", floor=0)
+    layouts.arrays(download.root, "alone", real.with_items(far), joints=real.joints(), up="z", floor=0)
+    assert download.causes("arrays") == {"alone": "out of reach"}
+
+
+def test_someone_who_never_stands_keeps_a_floor_that_the_source_roughly_gives(download, standing):
+    glide = np.outer(np.arange(len(standing.poses)) / 30, [1, 0, 0])
+    (box,) = standing.items
+    skating = replace(
+        standing, pelvis=standing.pelvis + glide, items=[replace(box, positions=box.positions + glide - [0.3, 0, 0])]
+    )
+    layouts.interact(download.root / "imhd", "20230910_af_box", skating, joints=True)
+    assert "Kept the source's floor, as no foot stands still" in download.only("interact").notes
+    layouts.arrays(download.root, "take", skating, joints=skating.joints())
+    assert download.causes("arrays") == {"take": "no floor"}
+
+
 def test_someone_who_lies_on_the_floor_throughout_is_read(download, standing):
     lying = standing.moved(Rotation.from_euler("y", -90, degrees=True)).with_items(*standing.items)
     lying = replace(lying, pelvis=np.tile([0.6, 0.6, 0.13], (len(lying.poses), 1)))
@@ -185,5 +205,10 @@ def test_the_other_releases_and_sets_say_what_they_are(download, standing):
     (download.root / "sequences" / GOOD / "t0003.000").mkdir(parents=True)
     (download.root / "sequences" / GOOD / "info.json").write_text("{}")
     assert "1 fps release" in download.ingest("behave").faults[f"behave/{GOOD}"].message
+    behave(download, GOOD, standing)
+    (download.root / "sequences").rename(download.root / "behave-30fps-params-v1")
+    (download.root / "sequences" / GOOD / "t0003.000").mkdir(parents=True)
+    (download.root / "sequences" / GOOD / "info.json").write_text("{}")
+    assert download.only("behave").origin == f"behave-30fps-params-v1/{GOOD}"
     layouts.interact(download.root / "mine", "take", standing)
     assert "Call it one of: behave" in download.ingest("interact").faults["interact/take"].message

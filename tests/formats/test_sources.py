@@ -90,7 +90,7 @@ def test_omomo_keeps_captions_and_both_splits_and_shares_meshes(download, standi
 def test_himo_has_several_objects_text_and_the_bundles_split(download, standing):
     (box,) = standing.items
     on_a_table = [
-        replace(box, name=name, vertices=box.vertices / 4, positions=box.positions + [0, side, 0.6])
+        replace(box, name=name, vertices=box.vertices / 4, positions=np.add(box.positions, [0, side, 0.6]))
         for name, side in (("Apple", -0.2), ("Bowl", 0.0), ("Mug", 0.2))
     ]
     scene = layouts.himo(

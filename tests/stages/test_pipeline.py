@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import hoirefine
 from hoirefine.errors import ConfigError
+from hoirefine.judging.judge import judge
 from hoirefine.stages import planning
 from hoirefine.store.workspace import Workspace
 
@@ -35,12 +37,20 @@ def test_running_everything_again_does_and_numbers_nothing(refined, refined_once
     assert Workspace().names() == ["raw@1", "contacts@1", "refined@1", "filtered@1"]
 
 
-def test_another_seed_adds_an_attempt_and_the_best_stands(refined):
-    (earlier,), untouched = rollouts(FIRST), rollouts(SECOND)
-    assert hoirefine.refine(clips="sub1_*", seed=1).artifact == "refined@2"
-    attempts = hoirefine.show(FIRST).rollouts
-    errors = [facts.figures["e_h"] + facts.figures["e_o"] for facts in attempts]
-    assert earlier in rollouts(FIRST) and len(attempts) == 2 and errors == sorted(errors)
+def test_another_seed_adds_an_attempt_and_the_best_stands(refined, monkeypatch):
+    (earlier,), untouched, repair = rollouts(FIRST), rollouts(SECOND), planning.repair.repair
+
+    def give_up_half_way(capture, zones, parts, body, *rest):
+        reference, rollout = repair(capture, zones, parts, body, *rest)
+        whole = rollout.trajectory
+        half = replace(whole, qpos=whole.qpos[:6], qvel=whole.qvel[:6], ctrl=whole.ctrl[:5])
+        return reference, judge(capture, zones, body, half)
+
+    monkeypatch.setattr(planning.repair, "repair", give_up_half_way)
+    monkeypatch.setattr(planning.Batch, "run", run_in_this_process(planning.Batch.run))
+    report = hoirefine.refine(clips="sub1_*", seed=1)
+    assert (report.artifact, report.kept, rollouts(FIRST)[0]) == ("refined@2", [FIRST], earlier)
+    assert [(facts.seed, facts.rule) for facts in hoirefine.show(FIRST).rollouts] == [(0, None), (1, "incomplete")]
     assert rollouts(SECOND) == untouched
     assert hoirefine.refine(clips="sub1_*", seed=1).artifact == "refined@2"
     assert len(hoirefine.load(FIRST, from_="refined@1").rollouts) == 1

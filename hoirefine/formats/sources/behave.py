@@ -31,14 +31,19 @@ MESHES = {
 
 def find(files: list[Path], objects: Path | None) -> Listing:
     listing: Listing = {}
-    folders = sorted({path.parent for path in files})
-    meshes = {parent: MeshFolder(objects or near(parent, "objects"), ".ply") for parent in {f.parent for f in folders}}
-    for folder in folders:
-        add_take(listing, folder.name, partial(_take, folder, meshes[folder.parent]))
+    for parent in sorted({path.parents[1] for path in files}):
+        meshes, splits = MeshFolder(objects or near(parent, "objects"), ".ply"), _splits(near(parent, "split.json"))
+        for folder in sorted({path.parent for path in files if path.parents[1] == parent}):
+            add_take(listing, folder.name, partial(_take, folder, meshes, splits.get(folder.name)))
     return listing
 
 
-def _take(folder: Path, meshes: MeshFolder) -> Take:
+def _splits(path: Path) -> dict[str, str]:
+    lists = read_fields(path) if path.exists() else None
+    return {name: split for split in ("train", "test") for name in lists.texts(split)} if lists else {}
+
+
+def _take(folder: Path, meshes: MeshFolder, split: str | None) -> Take:
     named = NAME.match(folder.name)
     if not (folder / PERSON).exists() and any(folder.glob("t[0-9]*.[0-9]*")):
         message = "It is from the 1 fps release, which is too sparse. Download behave-30fps-params-v1.tar."
@@ -49,7 +54,10 @@ def _take(folder: Path, meshes: MeshFolder) -> Take:
         )
     else:
         info = read_fields(folder / INFO)
-    item, (date, subject) = info.text("cat"), named.group("date", "subject") if named else (folder.name, folder.name)
+    item, (date, subject) = (
+        info.text("cat").lower(),
+        named.group("date", "subject") if named else (folder.name, folder.name),
+    )
     mesh = meshes[MESHES.get(item, f"{item}_f1000")]
     return Take(
         name=folder.name,
@@ -58,17 +66,9 @@ def _take(folder: Path, meshes: MeshFolder) -> Take:
         objects=(item,),
         body=BodyKind("smplh", info.text("gender").lower(), 10),
         world=World(Y_DOWN, session=date),
-        labels=Labels(subject, folder.name, _split(folder, date)),
+        labels=Labels(subject, "/".join(folder.parts[-2:]), split or ("test" if date == TEST_DATE else "train")),
         soft=SOFT,
     )
-
-
-def _split(folder: Path, date: str) -> str:
-    if (path := near(folder.parent, "split.json")).exists():
-        lists = read_fields(path)
-        if listed := [split for split in ("train", "test") if folder.name in lists.texts(split)]:
-            return listed[0]
-    return "test" if date == TEST_DATE else "train"
 
 
 def _frames(file: Fields) -> Array:

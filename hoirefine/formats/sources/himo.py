@@ -44,7 +44,7 @@ def _take(name: str, folders: list[Path], meshes: MeshFolder, split: str) -> Tak
         files=(person, poses, *items.values()),
         objects=tuple(items),
         body=BodyKind("smplx", "neutral", 10),
-        world=World(Y_UP, level=True, session=subject),
+        world=World(Y_UP, level=True, session=subject, rough_floor=0.0),
         labels=Labels(subject, f"smplx/{person.name}", split, caption=" ".join(read_lines(text))),
     )
 

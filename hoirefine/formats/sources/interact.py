@@ -92,7 +92,7 @@ def _take(name: str, folder: Path, meshes: MeshFolder, tests: set[str]) -> Take:
         files=(folder / "human.npz", joints, *parts, *(mesh for _, mesh in parts.values())),
         objects=tuple(item for item, _ in parts.values()),
         body=BodyKind(kind.model, person.text("gender", "neutral").lower(), betas),
-        world=World(Y_UP, floor, level=base == "omomo", session=name),
+        world=World(Y_UP, floor, level=base == "omomo", session=name, rough_floor=0.0),
         labels=Labels(
             subject=person.text("subject", f"{base}_{subject}"),
             origin="/".join(folder.parts[-3:]),
