@@ -22,6 +22,7 @@ class ContactConfig:
     reach: float = 0.2
     touch: float = 0.006
     grip_slack: float = 0.006
+    grip_drift: float = 0.02
     second_hand_slack: float = 0.04
     slip_speed: float = 0.3
     seat_gap: float = 0.1

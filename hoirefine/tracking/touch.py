@@ -1,7 +1,7 @@
 """Which parts of the captured person touch one object."""
 
 import numpy as np
-from scipy.ndimage import binary_propagation, median_filter
+from scipy.ndimage import minimum_filter1d
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
@@ -10,6 +10,7 @@ from hoirefine.motion.rotations import rotate
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.dynamics import ObjectMotion
+from hoirefine.tracking.grips import SHORTEST_REST, grips
 from hoirefine.tracking.metrics import in_frame
 from hoirefine.tracking.noise import derivative
 from hoirefine.tracking.required import HANDS, group_members
@@ -17,33 +18,10 @@ from hoirefine.tracking.stretches import bridged, without_blips
 
 SEAT = ("Pelvis", "L_Hip", "R_Hip")
 SLIP_WINDOW = 7
-SHORTEST_REST = 6
-LONGEST_FLICKER = 4
 LONGEST_PAUSE = 15
-OFFSET_WINDOW = 21
+STRIKE_WINDOW = 9
 # Of a limb that touches, the parts this near to its nearest part touch as well.
 PATCH = 0.015
-
-
-def _grip(gap: Array, holding: Array, config: ContactConfig) -> Array:
-    """The frames in which a hand touches, given those in which it has to hold.
-
-    They show how far off the surface the capture leaves this hand. It touches for as long as it stays that near.
-    """
-    held = np.flatnonzero(holding)
-    if not len(held):
-        return holding
-    offset = np.interp(np.arange(len(gap)), held, median_filter(gap[held], OFFSET_WINDOW, mode="mirror"))
-    as_near = gap < offset.clip(min=0) + config.grip_slack
-    return np.asarray(as_near & binary_propagation(holding, mask=bridged(holding | as_near, LONGEST_FLICKER)))
-
-
-def _holding(gaps: Array, slips: Array, other_gap: Array, driven: Array, config: ContactConfig) -> list[Array]:
-    """While the object is driven, a hand holds it if it travels with it and nothing else is much nearer."""
-    gaps = median_filter(gaps, (3, 1), mode="nearest")
-    nearest = np.minimum(gaps.min(1), other_gap).clip(min=0)
-    near = gaps < np.minimum(config.reach, nearest + config.second_hand_slack)[:, None]
-    return [without_blips(driven & flags, SHORTEST_REST) for flags in (near & (slips < config.slip_speed)).T]
 
 
 def _seated(joints: Array, item: RigidObject, distances: Array, slips: Array, config: ContactConfig) -> Array:
@@ -74,17 +52,17 @@ def touching_parts(
     joints = in_frame(person.positions, (item.positions, item.rotations))
     slips = np.linalg.norm(derivative(joints, SLIP_WINDOW, 1), axis=-1)
     gaps = np.stack([distances[:, hand].min(1) for hand in hands], axis=1)
-    hand_slips = np.stack([slips[:, hand].min(1) for hand in hands], axis=1)
+    steady = np.stack([slips[:, hand].min(1) for hand in hands], axis=1) < config.slip_speed
     carrying = np.where(~hands.any(0) & (slips < config.slip_speed), distances, np.inf).min(1)
 
     touching = labelled.copy() if labelled.any() else (distances < config.touch) & ~motion.falling[:, None]
     open_frames = ~motion.falling & (bridged(motion.driven, LONGEST_PAUSE) | ~labelled.any())
-    for hand, gap, holding in zip(
-        hands, gaps.T, _holding(gaps, hand_slips, carrying, motion.driven, config), strict=True
-    ):
-        touching |= _patch(distances, hand, _grip(gap, holding, config) & open_frames & ~labelled[:, hand].any(1))
+    for hand, frames in zip(hands, grips(gaps, steady, carrying, motion.driven, config), strict=True):
+        touching |= _patch(distances, hand, frames & open_frames & ~labelled[:, hand].any(1))
     seated = _seated(joints, item, distances, slips, config) & motion.supported
     touching |= _patch(distances, np.isin(body.links, SEAT), seated)
     # A kick or a shove is over too soon for a part to travel with the object.
-    struck = motion.driven & ~touching.any(1) & (distances.min(1) < config.reach)
+    nearest = distances.min(1)
+    at_its_nearest = nearest < minimum_filter1d(nearest, STRIKE_WINDOW).clip(min=0) + PATCH
+    struck = motion.driven & ~touching.any(1) & (nearest < config.reach) & at_its_nearest
     return np.asarray(touching | _patch(distances, np.array(True), struck))
