@@ -9,6 +9,8 @@ from hoirefine.tracking.stretches import bridged, without_blips
 
 SHORTEST_REST = 6
 OFFSET_WINDOW = 21
+# Fingers that wrap around a thing hide part of a capture's offset, so the wider gaps tell it best.
+OFFSET_QUANTILE = 0.9
 # For a few frames within a grip, noise may open the gap by this many slacks.
 LONGEST_FLICKER, FLICKER_SLACKS = 4, 1.5
 
@@ -21,7 +23,7 @@ def _excess(gap: Array, known: Array) -> Array:
 
 
 def _grip(gap: Array, steady: Array, holding: Array, config: ContactConfig) -> Array:
-    """The frames in which a hand touches, given those in which it has to hold.
+    """The frames in which a hand touches, given those in which it surely holds.
 
     They show the hand's offset from the surface. That may drift while the hand stays in place, and the grip lasts for
     as long as the hand does not back away from it.
@@ -40,11 +42,13 @@ def grips(gaps: Array, steady: Array, other_gap: Array, driven: Array, config: C
     """Per hand, the frames of its grips. `gaps` and `steady`, that it travels with the object, are (frames, hands).
 
     While the object is driven, a steady hand holds it unless the other hand, or a part at `other_gap`, is much nearer.
+    At other times, so does a hand that lingers as near as those that hold.
     """
     smooth = median_filter(gaps, (3, 1), mode="nearest")
     nearest = np.minimum(smooth.min(1), other_gap).clip(min=0)
     able = steady & (smooth < np.minimum(config.reach, nearest + config.second_hand_slack)[:, None])
-    return [
-        _grip(gaps[:, hand], steady[:, hand], without_blips(driven & able[:, hand], SHORTEST_REST), config)
-        for hand in range(gaps.shape[1])
-    ]
+    holding = np.stack([without_blips(driven & flags, SHORTEST_REST) for flags in able.T], axis=1)
+    if holding.any():
+        lingering = steady & (smooth < max(np.quantile(smooth[holding], OFFSET_QUANTILE), 0) + config.grip_drift)
+        holding |= np.stack([without_blips(flags, SHORTEST_REST) for flags in lingering.T], axis=1)
+    return [_grip(*hand, config) for hand in zip(gaps.T, steady.T, holding.T, strict=True)]

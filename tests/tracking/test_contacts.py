@@ -121,6 +121,16 @@ def test_hands_short_of_a_box_that_slides_along_the_floor_push_it():
     assert required_contacts(zones)[38:68, HANDS].all()
 
 
+def test_a_hand_that_lingers_as_near_as_it_held_touches_too():
+    spot = beside_left_hand(0.03)
+    shelf = Support("shelf", spot - (HALF + 0.02) * Z, np.array([0.1, 0.1, 0.02]), UNTURNED)
+    rise = np.interp(TIMES * FPS, [10, 24], [0.25, 0]) * Z
+    away = np.interp(TIMES * FPS, [28, 34, 38, 44], [0, -0.2, -0.2, 0]) * Y
+    zones = infer(scene(standing(rise + away), cube(spot + rise), supports=(shelf,)))
+    left = required_contacts(zones)[:, 0, 0]
+    assert left[:28].all() and not left[31:42].any() and left[46:].all() and not zones.driven[30:].any()
+
+
 def test_a_foot_pushes_what_slides_steadily_ahead_of_it():
     toe, travel = outermost(standing(), "L_Ankle", X), 0.4 * TIMES * X
     zones = infer(scene(standing(travel), cube(np.add([toe[0] + HALF + 0.04, toe[1] + 0.12, HALF], travel))))
