@@ -26,7 +26,7 @@ from hoirefine.viewing.report import as_csv, as_page, figure_columns
 # All clips together get so many poses, and all meshes so many triangles, which bounds the page's size.
 POSES, MOST_POSES = 4000, 60
 TRIANGLES, FEWEST_TRIANGLES, MOST_TRIANGLES = 200_000, 30, 2400
-CLIPS_PER_JOB, SECONDS_PER_CLIP = 50, 0.008
+CLIPS_PER_JOB, SECONDS_PER_CLIP = 100, 0.007
 
 
 class ReportSummary(Struct, frozen=True):

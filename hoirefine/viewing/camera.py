@@ -13,7 +13,7 @@ from hoirefine.viewing.reels import Reel
 
 # An object farther than this from the person, in metres, is left out of the framing.
 NEARBY = 1.5
-HAND_REACH = 0.3
+USUAL_DISTANCE, MARGIN, HAND_REACH = 4.0, 0.2, 0.3
 STEADYING_FRAMES = 10
 
 
@@ -24,7 +24,7 @@ class Camera:
     track: Array
     reach: Array
     azimuth: float
-    elevation: float = 0.24
+    elevation: float = 0.19
     zoom: float = 1.0
 
     @property
@@ -55,13 +55,18 @@ def following(capture: Capture, reel: Reel) -> Camera:
         near = np.linalg.norm(corners.mean(1, keepdims=True) - root, axis=-1, keepdims=True) < NEARBY
         points.append(np.where(near, corners, root))
     cloud = np.concatenate(points, axis=1)
-    tallest = max(reel.positions[:, :links, 2].max(), 0.8)
-    top = _steadied(cloud[..., 2:].max(1).clip(min=tallest), STEADYING_FRAMES)[:, 0] + 0.15
     track = _steadied((cloud.min(1) + cloud.max(1)) / 2, STEADYING_FRAMES)
-    track[:, 2] = top / 2 - 0.04
-    across = np.linalg.norm((cloud - track[:, None])[..., :2], axis=-1).max(1)
-    reach = np.c_[np.full(len(top), np.quantile(across, 0.9) + 0.1), top / 2 + 0.16]
-    return Camera(track, reach, best_side(reel))
+    track[:, 2] = max(reel.positions[:, :links, 2].max(), 0.8) / 2
+    camera = Camera(track, np.zeros((len(track), 2)), best_side(reel))
+    # The floor under the person and the greatest height stay in the picture, so that it does not zoom at every bend.
+    cloud = np.concatenate([cloud, root * [1, 1, 0], track[:, None] * [1, 1, 2]], axis=1)
+    seen = (cloud - track[:, None]) @ camera.axes.T
+    across, down = np.moveaxis(seen[..., :2] / (1 + seen[..., 2:] / USUAL_DISTANCE).clip(min=0.5), -1, 0)
+    edges = np.c_[np.abs(across).max(1), -down.min(1), down.max(1)]
+    side, top, bottom = _steadied(np.maximum(edges, np.quantile(edges, 0.8, axis=0)), STEADYING_FRAMES).T
+    camera.track[:, 2] += (top - bottom) / 2
+    camera.reach = np.c_[side, (top + bottom) / 2] + MARGIN
+    return camera
 
 
 def at_hand(reel: Reel, hand: int, frame: int, frames: int) -> Camera:

@@ -14,14 +14,13 @@ from hoirefine.errors import HoirefineError
 from hoirefine.motion.arrays import Array
 from hoirefine.viewing import palette
 from hoirefine.viewing.layout import FARTHEST, NEAREST, Layout
-from hoirefine.viewing.meshes import halves
+from hoirefine.viewing.meshes import SQUARE, halves
 from hoirefine.viewing.paint import Paint
 
 if TYPE_CHECKING:
     from hoirefine.viewing.controls import Controls
 
 LIBRARIES = "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri libusb-1.0-0"
-SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 class DisplayError(HoirefineError):
@@ -119,7 +118,7 @@ class Canvas:
     def photograph(self) -> Array:
         """Bytes (rows, columns, 3)."""
         shot = np.asarray(self._window.capture_screen_float_buffer(do_render=True))
-        return np.asarray(shot * 255 + 0.5, np.uint8)
+        return np.asarray(np.multiply(shot, 255.5, out=np.empty(shot.shape, np.uint8), casting="unsafe"))
 
     def close(self) -> None:
         self._window.clear_geometries()

@@ -9,14 +9,16 @@ from hoirefine.motion.rollout import Contacts
 from hoirefine.tracking.required import HANDS
 from hoirefine.viewing import palette
 from hoirefine.viewing.layout import Layout
-from hoirefine.viewing.meshes import halves, unit
+from hoirefine.viewing.meshes import SQUARE, halves, unit
 from hoirefine.viewing.paint import Paint, flat
 from hoirefine.viewing.palette import Mark, rgb
-from hoirefine.viewing.reels import Reel
+from hoirefine.viewing.reels import TOLERANCE, Reel
 
 # An arrow's length in metres is this times the root of its force, so that a grip and a step both show.
 ARROW_PER_ROOT_NEWTON = 0.018
 LEAST_FORCE = 1.0
+# A body that is higher than this over the floor, in metres, does not float: it jumps, or is on a support.
+HIGHEST_GAUGED = 0.15
 FIRST_LAYER = 4
 # A fault has a shape as well as a colour: the sides of a ring, and its radius.
 RINGS = {Mark.MISSED: (24, 24), Mark.PENETRATING: (4, 20)}
@@ -24,8 +26,8 @@ RINGS = {Mark.MISSED: (24, 24), Mark.PENETRATING: (4, 20)}
 Project = Callable[[Array], Array]
 
 
-def markers(reel: Reel, state: int, project: Project, layout: Layout) -> Iterator[Paint]:
-    """`project` takes world points to pixels."""
+def markers(reel: Reel, state: int, body: Array, project: Project, layout: Layout) -> Iterator[Paint]:
+    """`body` has the points of its skin, and `project` takes world points to pixels."""
 
     def outlined(shape: Callable[[float], Array], colour: str, layer: int) -> Iterator[Paint]:
         yield flat(layout.lifted(shape(0), FIRST_LAYER + 2 * layer), rgb(colour))
@@ -40,6 +42,10 @@ def markers(reel: Reel, state: int, project: Project, layout: Layout) -> Iterato
         if len(marked := np.flatnonzero(reel.marks[state] == mark)):
             centres = _means(reel.positions[state, marked], parts[marked], np.ones(len(marked)))
             yield from outlined(rings(centres, sides, radius - 3.2, radius), palette.MARK_COLOURS[mark], 0)
+    if TOLERANCE < (lowest := body[:, 2].min()) < HIGHEST_GAUGED:
+        x, y, _ = np.average(body, 0, np.exp((lowest - body[:, 2]) / TOLERANCE))  # steadier than the lowest point
+        gap = project(np.array([[x, y, lowest], [x, y, 0]]))
+        yield from outlined(lambda rim: _gauge(gap, layout.scale, rim), palette.MARK_COLOURS[Mark.MISSED], 0)
     if reel.contacts:
         points, starts, forces = _forces(reel.contacts, state, parts)
         ends = starts + unit(forces) * ARROW_PER_ROOT_NEWTON * np.sqrt(np.linalg.norm(forces, axis=1, keepdims=True))
@@ -76,6 +82,12 @@ def _rings(centres: Array, sides: int, inner: float, outer: float) -> Array:
     circle = np.c_[np.cos(angles), np.sin(angles)]
     ring = halves(np.stack([inner * circle[:-1], outer * circle[:-1], outer * circle[1:], inner * circle[1:]], axis=1))
     return np.asarray(centres[:, None, None] + ring).reshape(-1, 3, 2)
+
+
+def _gauge(ends: Array, scale: float, rim: float) -> Array:
+    """A bar at the upper and the lower of two points, and a line between them."""
+    sizes = np.array([[13, 1.2], [13, 1.2], [1.2, 0]]) * scale + rim + [[0, 0], [0, 0], np.abs(ends[1] - ends[0]) / 2]
+    return halves(np.array([*ends, ends.mean(0)])[:, None] + (2 * SQUARE - 1) * sizes[:, None])
 
 
 def _arrows(starts: Array, ends: Array, scale: float, rim: float) -> Array:

@@ -10,8 +10,9 @@ import numpy as np
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Mesh
 
-# The cosine of the angle between a face and its corner's mean normal beyond which an edge is drawn sharp.
-CREASE = 0.85
+# Where the normals round a vertex have a shorter mean than this, it is drawn sharp.
+CREASE = 0.87
+SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 BOX_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 BOX_SIDES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
 
@@ -63,9 +64,11 @@ def box(half_size: Array) -> Solid:
 
 def solid(mesh: Mesh) -> Solid:
     corners = mesh.vertices[mesh.faces]
-    areas = face_normals(corners)
-    flat, smooth = unit(areas)[:, None], unit(_sum_at(mesh.faces, areas, len(mesh.vertices)))[mesh.faces]
-    normals = np.where((flat * smooth).sum(-1, keepdims=True) > CREASE, smooth, flat)
+    flat = unit(face_normals(corners))
+    means = (
+        _sum_at(mesh.faces, flat, len(mesh.vertices))[mesh.faces] / np.bincount(mesh.faces.ravel())[mesh.faces, None]
+    )
+    normals = np.where(np.linalg.norm(means, axis=-1, keepdims=True) > CREASE, unit(means), flat[:, None])
     return Solid(corners, normals, np.zeros(len(corners), int))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from hoirefine.motion.arrays import Array
 from hoirefine.viewing.meshes import Solid, unit
 
-LIGHT = unit(np.array([-0.45, -0.75, -0.6], np.float32))
+LIGHT = unit(np.array([-0.6, -0.7, -0.4], np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +30,9 @@ def joined(paints: Iterable[Paint], dtype: type = np.float32) -> Paint:
 
 def lit(solid: Solid, colours: Array, eye: Array, axes: Array) -> Paint:
     """From over the eye's shoulder, on both sides, since scanned meshes are open. `colours` are (triangles or 1, 3)."""
-    towards = np.einsum("tij,tj->ti", solid.normals, unit(eye - solid.corners[:, 0]))
-    side = np.sign(towards @ np.ones(3, np.float32))[:, None]
-    key = (solid.normals.reshape(-1, 3) @ (LIGHT @ axes)).reshape(-1, 3) * side
-    shade = 0.62 + 0.28 * key + 0.18 * np.abs(towards)
+    side = np.sign(np.einsum("tij,tj->t", solid.normals, eye - solid.corners[:, 0]))[:, None]
+    key, head_on = ((solid.normals.reshape(-1, 3) @ ray).reshape(-1, 3) for ray in (LIGHT @ axes, axes[2]))
+    shade = 0.68 + 0.3 * key * side + 0.15 * np.abs(head_on)
     return Paint(solid.corners, np.minimum(shade[..., None] * colours[:, None], 1))
 
 

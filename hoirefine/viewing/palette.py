@@ -18,10 +18,10 @@ class Mark(IntEnum):
 
 
 MARK_NAMES = ("penalize", "neutral", "promote", "missed contact", "penetration")
-MARK_COLOURS = ("#aaa8a5", "#8fd8ff", "#0a66e0", "#f05a00", "#5c0a47")
+MARK_COLOURS = ("#b0b0b0", "#8fd8ff", "#0a66e0", "#f05a00", "#5c0a47")
 
 PAPER, PANEL, RULE, INK, FAINT = "#f6f7f9", "#ffffff", "#e3e6eb", "#16191f", "#646c78"
-OBJECT, SUPPORT, GHOST, FORCE = "#f0d9a2", "#cfd3d9", "#d9ffec", "#00805f"
+OBJECT, SUPPORT, GHOST, FORCE = "#f0d9a2", "#cfd3d9", "#ccf7e0", "#00805f"
 TILES, SHADOW = ("#e9ebef", "#dfe2e7"), "#b9bec7"
 GOOD, BAD, BAD_WASH = "#0a66e0", "#c74600", "#fde3d3"
 CURVE_COLOURS = {"E_h": INK, "E_o": "#c48a00"}

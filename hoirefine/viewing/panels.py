@@ -53,7 +53,7 @@ def footer(showing: Showing, layout: Layout, keys: Iterable[tuple[str, str]]) ->
     sheet = Sheet(layout.width, layout.height - layout.scene_bottom, layout.scale)
     frames = showing.capture.frames
     sheet.box(0, 0, layout.across, 1, palette.RULE)
-    _legend(sheet, layout.across - MARGIN - 715)
+    _legend(sheet, layout.across - MARGIN - 765)
     if failure := showing.outcome.frames:
         left, right = layout.frame_x(np.add(failure, [0, 1]), frames)
         sheet.box(left - 1, BARS_TOP - 4, right + 1, BARS_BOTTOM, palette.BAD_WASH)
@@ -80,6 +80,10 @@ def _legend(sheet: Sheet, x: float) -> None:
         else:
             sheet.box(x, 8, x + 14, 22, MARK_COLOURS[mark], 3)
         x = sheet.write(x + 20, 15, palette.MARK_NAMES[mark], 12.5, INK) + 20
+    sheet.line(
+        np.array([[0, 0], [14, 0], [7, 0], [7, 9], [0, 9], [14, 9]]) + np.array([x, 10.5]), MARK_COLOURS[Mark.MISSED], 2
+    )
+    x = sheet.write(x + 20, 15, "floor gap", 12.5, INK) + 20
     sheet.box(x + 4, 12, x + 10, 18, INK, 3)
     x = sheet.write(x + 18, 15, "contact point", 12.5, INK) + 20
     sheet.line(np.array([[0, 0], [16, 0], [11, -4], [16, 0], [11, 4]]) + np.array([x, 15]), palette.FORCE, 2)

@@ -14,7 +14,7 @@ from hoirefine.viewing.bodies import body_solid, shapes
 from hoirefine.viewing.camera import Camera
 from hoirefine.viewing.layout import NEAREST, Layout
 from hoirefine.viewing.markers import markers
-from hoirefine.viewing.meshes import Solid, box, halves, merged, simplified, solid
+from hoirefine.viewing.meshes import SQUARE, Solid, box, halves, merged, simplified, solid
 from hoirefine.viewing.paint import Paint, flat, joined, lit, on_one_side
 from hoirefine.viewing.palette import rgb
 from hoirefine.viewing.reels import Reel
@@ -31,8 +31,8 @@ STILL, FILM, MOVING, SHADOWS = Detail(32, 400_000), Detail(20, 12_000), Detail(1
 TILE, TILES_OUT = 0.5, 7
 # A shadow falls this far along the floor for each metre of height.
 SHADOW_SLANT = np.array([0.22, 0.16], np.float32)
-# A ghost is drawn this share farther off, so that the repair shows where the two coincide.
-GHOST_SETBACK = 0.012
+# A ghost is drawn this share farther off, so that the repair shows where the two are close.
+GHOST_SETBACK = 0.05
 
 
 class Cast:
@@ -77,19 +77,21 @@ def paint_pane(pane: Pane, frame: int, layout: Layout, detail: Detail) -> Paint:
     def project(points: Array) -> Array:
         return layout.pixels(np.maximum(seen(points), [-np.inf, -np.inf, NEAREST]))
 
-    paints = [Paint(seen(paint.corners), paint.colours) for paint in _world(pane, frame, eye, detail)]
+    posed = pane.cast.posed(reel.state(frame), detail)
+    paints = [Paint(seen(paint.corners), paint.colours) for paint in _world(pane, posed, frame, eye, detail)]
     if frame in reel.frames:
-        paints += markers(reel, reel.state(frame), project, layout)
+        body = posed.corners[: np.searchsorted(posed.owner, len(reel.links))].reshape(-1, 3)
+        paints += markers(reel, reel.state(frame), body, project, layout)
     return on_one_side(joined(paints), pane.side) if pane.side else joined(paints)
 
 
-def _world(pane: Pane, frame: int, eye: Array, detail: Detail) -> Iterator[Paint]:
+def _world(pane: Pane, posed: Solid, frame: int, eye: Array, detail: Detail) -> Iterator[Paint]:
     cast, reel, axes = pane.cast, pane.cast.reel, pane.camera.axes
     state, objects = reel.state(frame), len(cast.capture.objects)
     colours = np.r_[rgb(*palette.MARK_COLOURS)[reel.marks[state]], rgb(palette.OBJECT).repeat(objects, 0)]
     if frame not in reel.frames:  # a rollout that has ended stays as it was, faded
         colours = 0.25 * colours + 0.75 * rgb(palette.PANEL)
-    shown = _facing(cast.posed(state, detail), eye, len(reel.links))
+    shown = _facing(posed, eye, len(reel.links))
     yield lit(shown, colours[shown.owner], eye, axes)
     yield _floor(pane.camera.track[frame])
     yield _shadow(cast.posed(state, {MOVING: SHADOWS, FILM: MOVING}.get(detail, detail)), len(reel.links))
@@ -123,7 +125,7 @@ def _floor(target: Array) -> Paint:
     """Tiles that are fixed in the world, so that a sliding foot shows, and fade with the distance."""
     steps = np.arange(-TILES_OUT, TILES_OUT + 1)
     tiles = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 1, 2) + np.floor(target[:2] / TILE)
-    quads = TILE * (tiles + np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
+    quads = TILE * (tiles + SQUARE)
     fade = (np.linalg.norm(quads - target[:2], axis=-1, keepdims=True) / (TILE * TILES_OUT)).clip(max=1) ** 2
     colours = (1 - fade) * rgb(*palette.TILES)[tiles.sum(-1).astype(int) % 2] + fade * rgb(palette.PAPER)
     return Paint(halves(np.pad(quads, ((0, 0), (0, 0), (0, 1)))), halves(colours))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from hoirefine.viewing import palette, panels
-from hoirefine.viewing.canvas import SQUARE, Canvas
+from hoirefine.viewing.canvas import Canvas
 from hoirefine.viewing.controls import KEYS
 from hoirefine.viewing.layout import BARS_BOTTOM, BARS_TOP, Layout
-from hoirefine.viewing.meshes import halves
+from hoirefine.viewing.meshes import SQUARE, halves
 from hoirefine.viewing.paint import Paint, flat, joined
 from hoirefine.viewing.player import Player
 from hoirefine.viewing.scenery import Detail, paint_pane

@@ -1,7 +1,7 @@
 // Draws a pose into a canvas, pixel by pixel with a depth buffer, so that it needs no WebGL.
 
 const PICTURE = { width: 1040, height: 720 };
-const LIGHT = [-0.42, 0.71, 0.57];
+const LIGHT = [-0.6, 0.7, 0.4];
 const SLANT = [0.22, 0.16];
 const TILE = 0.5;
 const CORNER = 7; // numbers to a corner of a solid: position, normal, owner
@@ -108,7 +108,7 @@ function drawPicture(canvas, triangles, view, ground) {
   const image = new ImageData(ground.pixels.slice(), PICTURE.width), depths = ground.depths.slice();
   const light = [0, 1, 2].map((axis) => dot(LIGHT, view.axes.map((direction) => direction[axis])));
   const shadow = channels(colours.shadow);
-  const shade = (normal) => 0.62 + 0.28 * dot(normal, light) * Math.sign(dot(normal, view.axes[2])) + 0.18 * Math.abs(dot(normal, view.axes[2]));
+  const shade = (normal) => 0.68 + 0.3 * dot(normal, light) * Math.sign(dot(normal, view.axes[2])) + 0.15 * Math.abs(dot(normal, view.axes[2]));
   for (const { points, normals, colour } of triangles) {
     fill(image.data, depths, points.map(([x, y, z]) => view.project([x + z * SLANT[0], y + z * SLANT[1], 0.001])), [1, 1, 1], shadow);
     fill(image.data, depths, points.map(view.project), normals.map(shade), colour);
