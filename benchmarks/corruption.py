@@ -79,9 +79,9 @@ def as_rows(capture, original):
     return rows
 
 
-def corrupt(recording, folder, rng):
+def corrupt(source, sound, folder, rng):
     """Write every corruption of one clip. Returns each new clip's original, corruption and right cause, by name."""
-    source, sound, written = recording.files[0], recording.read(), {}
+    written = {}
     original = torch.load(source, weights_only=True, map_location="cpu").detach().numpy()
 
     def path_for(corruption, cause):
@@ -111,13 +111,15 @@ def is_turned_back(name, original, workspace):
 
 def run(data, folder, rng, jobs):
     """What each corrupted clip is, and what becomes of it."""
-    recordings, expected = intermimic.find(data / "raw", data / "objects"), {}
-    sound = [recording for recording in recordings if is_sound(recording.read())]
-    print(f"{len(sound)} of {len(recordings)} untouched clips have no fault that rejects them")
-    for recording in sound:
-        expected |= corrupt(recording, folder, rng)
-    where = {"workspace": folder / "workspace", "jobs": jobs}
-    hoirefine.ingest("intermimic", folder, objects=data / "objects", masses=data / "masses.csv", **where)
+    files, expected = {"objects": data / "objects", "masses": data / "masses.csv"}, {}
+    hoirefine.ingest("intermimic", data / "raw", workspace=folder / "untouched", jobs=jobs, **files)
+    captures = {path: hoirefine.load(path.stem, folder / "untouched").capture for path in sorted(data.glob("raw/*.pt"))}
+    sound = [path for path, capture in captures.items() if is_sound(capture)]
+    print(f"{len(sound)} of {len(captures)} untouched clips have no fault that rejects them")
+    for path in sound:
+        expected |= corrupt(path, captures[path], folder, rng)
+    where = {"workspace": folder / "corrupted", "jobs": jobs}
+    hoirefine.ingest("intermimic", folder, **files, **where)
     found = {
         name: TURNED_BACK
         for name, (original, _, cause) in expected.items()

@@ -7,7 +7,7 @@ from scipy.ndimage import binary_dilation
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
-from hoirefine.motion.capture import Human
+from hoirefine.motion.capture import Capture, Human
 from hoirefine.motion.rotations import angle_between, from_rotvec, inverse, multiply, rotate, slerp, turn_between
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.stretches import stretches
@@ -66,9 +66,9 @@ def _posed(person: Human, wrist: str, forearm: Array, hand: Array) -> Human:
     return replace(person, positions=positions, rotations=rotations)
 
 
-def unflipped(person: Human) -> tuple[Human, list[str]]:
-    """The person with its hands turned back, and a note on each. A hand in doubt is left for the filter to reject."""
-    limits, notes = Limits(), []
+def unflipped(capture: Capture) -> Capture:
+    """The capture with its hands turned back, and a note on each. A hand in doubt is left for the filter to reject."""
+    person, limits, notes = capture.human, Limits(), []
     for wrist in human().hands:
         arm = arm_of(person, wrist)
         over, margin = snapped_over(arm, limits)
@@ -82,4 +82,4 @@ def unflipped(person: Human) -> tuple[Human, list[str]]:
             where = ", ".join(f"{run[0]} to {run[-1]}" for run in stretches(over))
             person = mended
             notes.append(f"Turned the hand below {wrist} back over in frames {where}")
-    return person, notes
+    return replace(capture, human=person, notes=(*capture.notes, *notes)) if notes else capture

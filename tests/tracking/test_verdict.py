@@ -152,6 +152,5 @@ def test_a_negative_limit_is_refused_by_name():
 def test_no_real_clip_has_a_fault_once_its_hands_are_turned_back(shared):
     data = shared / "data" / "omomo"
     for recording in intermimic.find(data / "raw", data / "objects"):
-        capture = recording.read()
-        capture = replace(capture, human=unflipped(capture.human)[0])
+        capture = unflipped(recording.read())
         assert capture_faults(capture, infer_zones(capture, ContactConfig()), Limits()) == [], capture.name

@@ -34,7 +34,8 @@ def during(start, stop, ramp=1):
 
 
 def assert_mended(person):
-    mended, notes = unflipped(person)
+    capture = unflipped(replace(LIFTING, human=person))
+    mended, notes = capture.human, capture.notes
     assert len(notes) == 1
     assert angle_between(mended.rotations, LIFTING.human.rotations).max() < 0.2
     assert np.abs(mended.positions - LIFTING.human.positions).max() < 0.03
@@ -42,7 +43,7 @@ def assert_mended(person):
 
 
 def test_a_sound_person_is_left_as_it_is():
-    assert unflipped(LIFTING.human) == (LIFTING.human, [])
+    assert unflipped(LIFTING) is LIFTING
 
 
 @given(st.sampled_from(human().hands), st.integers(0, 118), st.integers(1, 119))
@@ -76,7 +77,7 @@ def test_a_flip_that_elbow_and_wrist_share_is_turned_back():
     ids=["throughout", "twisted at elbow and wrist", "folded back"],
 )
 def test_a_hand_in_doubt_is_left_to_be_rejected(person):
-    assert unflipped(person) == (person, [])
+    assert unflipped(replace(LIFTING, human=person)).human is person
     assert flipped_frames(person, "L_Wrist", Limits()).any() and not flipped_frames(person, "R_Wrist", Limits()).any()
 
 
@@ -84,6 +85,6 @@ def test_a_hand_in_doubt_is_left_to_be_rejected(person):
 def test_real_flipped_hands_come_to_hold_their_object(shared, clip, hand):
     data = shared / "data" / "omomo"
     capture = intermimic.find(data / "raw" / f"{clip}.pt", data / "objects")[0].read()
-    capture = replace(capture, human=unflipped(capture.human)[0])
+    capture = unflipped(capture)
     assert not flipped_frames(capture.human, human().hands[hand], Limits()).any()
     assert required_contacts(infer_zones(capture, ContactConfig()))[80:95, hand].all()
