@@ -32,17 +32,16 @@ def shapes(reel: Reel) -> list[Shape]:
     model, found = mujoco.MjModel.from_xml_string(reel.mjcf), []
     collides = (model.geom_contype | model.geom_conaffinity) > 0
     matrices = to_matrix(model.geom_quat)
-    for link, name in enumerate(reel.links):
-        own = model.geom_bodyid == model.body(name).id
+    ids = np.array([model.body(name).id for name in reel.links])
+    offsets = model.body_pos[ids] if reel.offsets is None else reel.offsets.astype(float)
+    for link, own in enumerate(model.geom_bodyid == ids[:, None]):
         for geom in np.flatnonzero(own & collides if (own & collides).any() else own):
             kind = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
             mesh = _mesh(model, model.geom_dataid[geom]) if kind == "mesh" else None
             size, position = model.geom_size[geom].copy(), model.geom_pos[geom].copy()
             found.append(Shape(link, kind, size, position, matrices[geom], mesh))
         if own.any() and found[-1].kind in ("sphere", "capsule") and found[-1].size[0] > THIN:
-            found += (
-                _bone(link, end) for end in model.body_pos[model.body_parentid == model.body(name).id] if end.any()
-            )
+            found += (_bone(link, end) for end in offsets[model.body_parentid[ids] == ids[link]] if end.any())
     return found
 
 

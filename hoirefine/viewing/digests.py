@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -44,7 +45,8 @@ def body_key(reel: Reel) -> str:
 
 
 def packed_body(reel: Reel) -> str:
-    return packed(body_solid(shapes(reel), LIMB_SIDES))
+    """Without the subject's own bones, so that all clips share it."""
+    return packed(body_solid(shapes(replace(reel, offsets=None)), LIMB_SIDES))
 
 
 @lru_cache(maxsize=4)

@@ -43,7 +43,8 @@ def markers(reel: Reel, state: int, body: Array, project: Project, layout: Layou
             centres = _means(reel.positions[state, marked], parts[marked], np.ones(len(marked)))
             yield from outlined(rings(centres, sides, radius - 3.2, radius), palette.MARK_COLOURS[mark], 0)
     if TOLERANCE < (lowest := body[:, 2].min()) < HIGHEST_GAUGED:
-        x, y, _ = np.average(body, 0, np.exp((lowest - body[:, 2]) / TOLERANCE))  # steadier than the lowest point
+        sole = body[body[:, 2] < lowest + TOLERANCE]
+        x, y, _ = sole[project(sole)[:, 0].argmin()]  # at its edge, where the gap can be seen
         gap = project(np.array([[x, y, lowest], [x, y, 0]]))
         yield from outlined(lambda rim: _gauge(gap, layout.scale, rim), palette.MARK_COLOURS[Mark.MISSED], 0)
     if reel.contacts:

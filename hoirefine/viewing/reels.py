@@ -21,7 +21,7 @@ class Reel:
     """One motion of a clip. Arrays have a row for each of `frames`, and poses list the links, then the objects.
 
     `groups` (groups, links) says which links make up each hand. `marks` has a `Mark` for each link, and `lanes` one for
-    each group. `errors` are in metres, and `badness` peaks at the worst frame.
+    each group. `errors` are in metres, and `badness` peaks at the worst frame. `offsets` are a subject's own bones.
     """
 
     body: str
@@ -36,6 +36,7 @@ class Reel:
     badness: Array
     errors: dict[str, Array] = field(default_factory=dict)
     contacts: Contacts | None = None
+    offsets: Array | None = None
 
     @property
     def worst_frame(self) -> int:
@@ -64,6 +65,7 @@ def captured(capture: Capture, zones: Zones | None) -> Reel:
         np.concatenate([person.rotations, *(item.rotations[:, None] for item in objects)], 1, dtype=np.float32),
         *_marks(zones.labels, groups, required, gaps <= TOLERANCE, sunk),
         badness=np.where(required, np.abs(gaps), -gaps).max((1, 2), initial=0),
+        offsets=person.offsets,
     )
 
 

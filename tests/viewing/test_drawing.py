@@ -65,7 +65,7 @@ def test_two_panes_share_out_every_triangle_with_its_colours(seed):
 def test_every_kind_of_geom_becomes_its_solid(geom, volume):
     mjcf = f"""<mujoco><asset><mesh name="wedge" vertex="0 0 0 1 0 0 0 1 0 0 0 1"/></asset><worldbody><body name="a">
         <geom {geom}/><geom size="9" contype="0" conaffinity="0"/></body></worldbody></mujoco>"""
-    solid = body_solid(shapes(SimpleNamespace(mjcf=mjcf, links=("a",))), 48)
+    solid = body_solid(shapes(SimpleNamespace(mjcf=mjcf, links=("a",), offsets=None)), 48)
     assert np.linalg.det(solid.corners).sum() / 6 == pytest.approx(volume, rel=0.01)
     assert (np.einsum("tij,tj->ti", solid.normals, face_normals(solid.corners)) > 0).all()
 
