@@ -102,6 +102,9 @@ class Lineariser:
         damping = contacts.damping[..., None, None]
         spring = np.concatenate([damping * change, damping * jacobian], -1)
         spring[:, :, 0, :nv] += contacts.stiffness[..., None] * jacobian[:, :, 0]
+        hardening = (contacts.forces * trust * contacts.hardening[..., None] * P.hard)[..., None]
+        hardened = (((hardening * edges).sum(2)[:, :, None] @ jacobian)[:, :, 0]).mT @ jacobian[:, :, 0]
+        normal = jacobian[:, :, :1]
         spring, jacobian = spring.reshape(frames, -1, 2 * nv), jacobian.reshape(frames, -1, nv)
 
         force = np.zeros((frames, nv, 2 * nv + trace.ctrl.shape[1] + 1))
@@ -114,6 +117,7 @@ class Lineariser:
         force[..., 2 * nv + model.nu : -1] = twists @ pushes.reshape(frames, -1, 6).mT * np.repeat(moves[free], 6, axis=0).T
         force[..., : 2 * nv] = -resisting @ spring
         force[..., :nv] += self._load_stiffness(trace, moved)
+        force[..., :nv] += hardened
         self._add_servos(trace, force)
         inertia = resisting @ jacobian
         inertia[:, self.mass_rows, model.M_colind] += trace.inertia
@@ -125,6 +129,7 @@ class Lineariser:
         yielding = jacobian.astype(F32) @ acceleration
         yielding[..., : 2 * nv] += spring
         forces = -weighted.astype(F32) @ yielding.reshape(frames, count, 3, -1)
+        forces[..., :nv] += hardening * normal
         moved = self._integrate(acceleration)
         return Linear(np.ascontiguousarray(moved[..., :-1]), forces[..., :-1], moved[..., -1])
 

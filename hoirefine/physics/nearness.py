@@ -37,6 +37,7 @@ def slots(counts: list[int]) -> Array:
 class Nearness:
     def __init__(self, scene: Scene, reach: float) -> None:
         self.model = model = copy.copy(scene.model)
+        model.geom_margin[:] = 0
         model.geom_margin[np.isin(model.geom_bodyid, scene.links)] = reach
         model.body_margin[scene.links] = model.pair_margin[:] = reach
         self.data = mujoco.MjData(model)

@@ -25,10 +25,10 @@ _FRAME = f"""
     <flag warmstart="disable" multiccd="disable" island="disable" autoreset="disable"/>
   </option>
   <default>
-    <geom solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" friction="{OBJECT_FRICTION}"/>
+    <geom solref="{2 * TIMESTEP!r} 1" solimp="{P.solimp_o}" friction="{OBJECT_FRICTION}" margin="{SKIN}"/>
     <pair solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" friction="0.3 0.3" margin="{SKIN}"/>
     <default class="link">
-      <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" margin="{SKIN}" rgba="0.8 0.7 0.6 1"/>
+      <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" margin="0" rgba="0.8 0.7 0.6 1"/>
     </default>
     <default class="object"><geom type="mesh" contype="1" conaffinity="1" rgba="0.3 0.5 0.8 1"/></default>
   </default>

@@ -27,6 +27,7 @@ class Contacts:
     inertia: Array
     stiffness: Array
     damping: Array
+    hardening: Array  # relative change of `inertia` with distance
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def cut(whole: Trace, frames: slice) -> Trace:
 
 def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     counts = [len(row[0]) for row in rows]
-    geoms, points, axes, friction, distances, address, forces, inertia, gains = map(np.concatenate, zip(*rows, strict=True))
+    geoms, points, axes, friction, distances, margins, address, forces, inertia, gains = map(np.concatenate, zip(*rows, strict=True))
     first = address + np.repeat(np.cumsum([0] + [len(row[-1]) for row in rows[:-1]]), counts)
     axes = axes.reshape(-1, 3, 3)
     edges = axes[:, :1] + friction[:, :1, None] * (_EDGES @ axes)
@@ -61,7 +62,7 @@ def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     present[present] = active
     first = first[active]
     geometry = (values[active] for values in (model.geom_bodyid[geoms], points, axes, edges, distances))
-    springs = forces[first[:, None] + np.arange(4)], inertia[first], gains[first, 0] * gains[first, 2], gains[first, 1]
+    springs = forces[first[:, None] + np.arange(4)], inertia[first], gains[first, 0] * (gains[first, 2] + gains[first, 3] * (distances - margins)[active]), gains[first, 1], gains[first, 3] / gains[first, 2] / (1 - gains[first, 2])
     return Contacts(*(padded(values, present) for values in (*geometry, *springs)))
 
 
@@ -85,7 +86,7 @@ def trace(kinematics: Kinematics, state: Array, frames: int, control: Callable[[
         for table, field in zip(tables, watched, strict=True):
             table[frame] = field
         contact = data.contact
-        found = (contact.geom, contact.pos, contact.frame, contact.friction, contact.dist, contact.efc_address)
+        found = (contact.geom, contact.pos, contact.frame, contact.friction, contact.dist, contact.includemargin, contact.efc_address)
         touches.append(tuple(field.copy() for field in (*found, data.efc_force, data.efc_D, data.efc_KBIP)))
         mujoco.mj_step(model, data, kinematics.scene.substeps - 1)
         if not np.abs(qvel).max() < FASTEST:

@@ -29,7 +29,7 @@ def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) 
     return path, fill_between(fingers, holding) * closeness(holding, P.r_fing)[:, None]
 
 
-def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float) -> tuple[Array, Array]:
+def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float) -> tuple[Array, Array, float]:
     """The least swerve and opening of the fingers that keeps the hand clear. `away` counts frames from the grasp."""
     rise = np.minimum(away / min(P.ap_peak, length / 2), 1)
     fall = np.clip((length - away) / (length - min(P.ap_peak, length / 2)), 0, 1)
@@ -49,13 +49,14 @@ def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float)
         if cost(best) > (stride / P.ap_far) ** 2:
             offset = min([best, *((best[0] + stride * way, max(best[1], 0.5)) for way in _COMPASS)], key=cost)[0]
             best = min(((offset, share) for share in (0, 0.5, 1)), key=cost)
-    return swerve * best[0], best[1] * opening * (hand.open - fingers)
+    return swerve * best[0], best[1] * opening * (hand.open - fingers), cost(best)
 
 
-def hand_path(captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array]:
+def hand_path(captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array, dict[Hold, float]]:
     """Poses of the hand's centre and finger angles, for each frame."""
     hand = holds[0].hand
     path, fingers = _direct(hand, captured, holds, holding)
+    costs = dict.fromkeys(holds, 0.0)
     for free in stretches(~holding):
         for grasp, step in ((free.start - 1, 1), (free.stop, -1)):
             if 0 <= grasp < len(holding):
@@ -63,7 +64,8 @@ def hand_path(captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[T
                 length = min(P.ap_len, len(free) + 1) if between else P.ap_len
                 away = np.arange(1, min(length, len(free) + 1))
                 frames = grasp + step * away
-                shift, turn = _detour(hand, path.at(frames), fingers[frames], away, length)
+                shift, turn, cost = _detour(hand, path.at(frames), fingers[frames], away, length)
                 path.positions[frames] += shift
                 fingers[frames] += turn
-    return path, fingers
+                costs[next(hold for hold in holds if grasp in hold.frames)] += cost
+    return path, fingers, costs

@@ -92,7 +92,7 @@ class ContactCosts:
     def pose_rows(self, trace: Trace, start: int) -> list[Rows]:
         """Draw each link of a grasp to the surface, and keep solids from sinking into each other."""
         contacts, moves, poses, goal = trace.contacts, self.kinematics.moves, trace.poses, self.goal
-        sunk = np.minimum(contacts.distances, 0) * P.w_depth
+        sunk = np.minimum(contacts.distances, 0) * P.w_depth * (self.partner[contacts.bodies] == 1).any(-1)
         moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
         rows = [Rows(sunk, contacts.points, contacts.axes[:, :, :1] * (P.w_depth * (sunk < 0))[..., None, None], moved)]
         if len(self.pressers):

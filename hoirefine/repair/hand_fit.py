@@ -76,13 +76,17 @@ class Hand:
     def _starts(self, captured: Track, count: int, rng: np.random.Generator) -> tuple[Array, Track]:
         spread = np.linspace(0, 1, count)[:, None] ** 0.5
         change = rng.standard_normal((count, 6)) * spread * np.repeat([P.g_sp, P.g_sr], 3)
-        middle = Track(captured.place(self.centre), captured.rotations).shifted(change)
+        # Captures hold things further out in the hand than a firm grasp does.
+        forward = self.centres[self.tips].mean(0) - self.centres[0]
+        deeper = forward / np.linalg.norm(forward) * rng.uniform(-P.g_fwd, P.g_fwd, (count, 1)).clip(min=0) * spread
+        middle = Track(captured.place(self.centre + deeper), captured.rotations).shifted(change)
         qpos = np.tile(self.rest, (count, 1))
         qpos[:, :3] = middle.place(-self.centre - self.facing * rng.uniform(0, P.g_back, (count, 1)))
         qpos[:, 3:7] = middle.rotations
+        qpos[:, 7:-7] = self.open * rng.uniform(0, 1, (count, 1))
         return qpos, middle
 
-    def _step(self, qpos: Array, anchor: Track, pull: float) -> Array:
+    def _step(self, qpos: Array, anchor: Track, pull: float, closed: Array) -> Array:
         poses, gaps = self.kinematics.poses(qpos), self.nearness(qpos)
         wrist = self.scene.links[:1]
         pose, moved = Track(poses.positions[:, wrist], poses.rotations[:, wrist]), self.kinematics.moves[wrist]
@@ -99,7 +103,7 @@ class Hand:
         ]
         hessian, gradient = (part[..., :-6] for part in normal_equations(rows, poses))
         fingers = qpos[:, 7:-7]
-        gradient[:, 6:] += P.g_af**2 * fingers
+        gradient[:, 6:] += P.g_af**2 * (fingers - pull * closed)
         stuck = np.where(gradient[:, 6:] > 0, fingers <= self.ranges[0], fingers >= self.ranges[1])
         damping = np.hstack([np.tile(np.repeat([P.g_dp, P.g_dr], 3), (len(qpos), 1)), P.g_df + 100.0 * stuck]) ** 2
         step = -np.linalg.solve(hessian[:, :-6] + damping[:, None] * np.eye(damping.shape[1]), gradient[..., None])
@@ -110,8 +114,9 @@ class Hand:
     def fit(self, captured: Track, count: int, rng: np.random.Generator) -> Fits:
         """From scattered starts, let the palm and the fingers settle on the surface."""
         qpos, anchor = self._starts(captured, count, rng)
+        closed = -self.open * rng.uniform(0, P.g_close, (count, 1))
         for pull in P.g_pulls:
-            qpos = self._step(qpos, anchor, pull)
+            qpos = self._step(qpos, anchor, pull, closed)
         gaps = self.nearness(qpos)
         nearest, distances = self._nearest(gaps)
         wrists, chosen = Track(qpos[:, :3], qpos[:, 3:7]), (np.arange(count)[:, None], nearest)

@@ -58,8 +58,9 @@ class Preparation:
         for side, item in np.argwhere(self.required.any(0)):
             hand = Hand(body, body.hands[side], capture.objects[item], parts[item])
             wrist = self.objects[item].view(self._link(body.hands[side]))
-            self.holds += find_holds(side, item, hand, wrist, self.required[:, side, item], self.loads[item], P.g_n, rng)
+            self.holds += find_holds(side, item, hand, wrist, self.required[:, side, item], zones.driven[:, item], self.loads[item], P.g_n, rng)
         self.choose_grasps()
+        self.dbg = []
         self.fitter = Fitter(kinematics)
 
     def _link(self, name: str) -> Track:
@@ -92,7 +93,18 @@ class Preparation:
         links = self.body.subtree(self.body.hands[side])
         holding = np.isin(np.arange(self.frames), [frame for hold in holds for frame in hold.frames])
         local = self.objects[item].view(self._link(self.body.hands[side])).carry(hand.middle)
-        path, fingers = hand_path(local, holds, holding)
+        for _ in range(P.ap_tries):
+            path, fingers, costs = hand_path(local, holds, holding)
+            before = [hold.choice for hold in holds]
+            self.dbg.append([(h.choice, round(c, 1)) for h, c in costs.items()])
+            if _ == P.ap_tries - 1:
+                break
+            for hold, cost in costs.items():
+                if cost > P.ap_ok and hold.choice not in hold.tried:
+                    hold.tried[hold.choice] = P.ap_w * (np.sqrt(cost) - np.sqrt(P.ap_ok))
+                    choose(hold, self.holds, self.loads[item])
+            if before == [hold.choice for hold in holds]:
+                break
         wanted = self.objects[item].carry(smooth_track(path, P.r_smooth))
         free = targets.links.at(np.s_[:, links[0]]).carry(hand.middle)
         wrist = hand.wrists(free.shifted(free.change_to(wanted) * np.minimum(2 * closeness(holding, P.r_ramp2), 1)[:, None]))
