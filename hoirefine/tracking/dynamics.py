@@ -116,6 +116,8 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     friction_work = config.least_friction * _change(np.cumsum(slip) / FPS)
     pushed = (slip > speed_floor) & ~coasting & (-_change(energy) < friction_work + SIGMAS * noise)
     raised = _gain(energy) > config.energy_gain + SIGMAS * noise
+    # No bounce gains energy for a whole window, so such a gain counts even just after a loss.
+    raised |= without_blips(np.diff(energy, prepend=energy[0]) > config.energy_gain / ENERGY_LAG + noise, window)
     leaning = without_blips(still & (overhang > config.overhang), SHORTEST_LEAN)
 
     whirl = CENTRE_DOUBT * radius * (spin**2).sum(1)

@@ -117,6 +117,7 @@ def test_an_incomplete_clip_is_out_of_budget(played, missing):
         (faults.teleported_object(SOUND, slice(119, None), (0.2, 0, 0)), Cause.OBJECT_JUMP, (119, 119)),
         (spun(), Cause.OBJECT_JUMP, (50, 50)),
         (faults.distant_object(SOUND), Cause.NOTHING_COULD_HOLD, (39, 84)),
+        (faults.distant_object(SOUND, slice(2, 10)), Cause.NOTHING_COULD_HOLD, (7, 13)),
         (faults.flipped_hand(SOUND, "L_Wrist", slice(50, 70)), Cause.FLIPPED_HAND, (50, 69)),
     ],
 )
