@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from hoirefine.stages.decided import RULE
 from hoirefine.stages.wording import count
 
 from .output import bare, faults, say, some, span, table
@@ -37,7 +38,7 @@ def show(report: "ClipFacts") -> None:
         say(f"Rejected: {', '.join(text for text in (fault.cause, *details) if text)}. {fault.message}", "red")
     else:
         say("Kept." if report.kept else f"Waiting for `hoirefine {report.pending}`.")
-    if decision := report.decision:
+    if (decision := report.decision) and not (fault and fault.rule == RULE):
         mark = " It is exported as failed, and never trained on." if decision.keep and report.fault else ""
         say(f"{'Kept' if decision.keep else 'Rejected'} by hand at {decision.made}.{mark}")
     if report.lapsed:
