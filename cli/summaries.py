@@ -52,7 +52,7 @@ def refine(report: "RefineSummary") -> None:
         say(f"Convex parts took {duration(report.convex_seconds)}; they are now cached.")
     if report.computed:
         say(f"Planning took {duration(report.planning_seconds)} for {duration(report.motion_seconds)} of motion.")
-    elif report.judged:
+    elif report.done or any(fault.rule not in (None, "capture") for fault in report.faults.values()):
         say("Nothing new to plan. For further attempts, give another --seed or more --effort.")
     _close(report, f"{_share(report)} pass")
 
@@ -68,8 +68,6 @@ def export(report: "ExportSummary") -> None:
         say(f"Exported although they fail, and marked so: {some(failed)}.")
     if report.done and report.artifact.startswith(("raw", "contacts")):
         say("These clips are as captured, not repaired, and marked so.")
-    if report.approximate_body:
-        say(f"Read with an approximate body, and marked so: {some([bare(c) for c in report.approximate_body])}.")
     for origin, clips in list(report.betas.items())[:MOST_ROWS]:
         advice = " Give --body-models to fit some; until then, use joints.npy." if origin == "none" else ""
         say(f"Betas: {origin} ({count(clips, 'clip')}).{advice}")
@@ -97,6 +95,8 @@ def _share(report: "Summary") -> str:
 
 
 def _close(report: "Summary", outcome: str) -> None:
+    if report.approximate_body:
+        say(f"Read with an approximate body, and marked so: {some([bare(c) for c in report.approximate_body])}.")
     if report.pending:
         say(f"Not refined yet: {some([bare(clip) for clip in report.pending])}. Run `hoirefine refine`.")
     say(f"{report.artifact}: {outcome}.", "bold")

@@ -43,7 +43,7 @@ class Fields:
         return self._fetch(key)
 
     def texts(self, key: str) -> list[str]:
-        values = np.ravel(self[key]).tolist()
+        values = [value for value in np.ravel(self[key]).tolist() if value is not None]
         return [(text.decode(errors="replace") if isinstance(text, bytes) else str(text)).strip() for text in values]
 
     def text(self, key: str, default: str | None = None) -> str:
@@ -109,8 +109,10 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     except ForbiddenError as error:
         message = f"{path} holds Python objects that could run code ({error}). Save plain arrays."
         raise ClipError(message, "unreadable file") from error
+    except json.JSONDecodeError as error:
+        raise ClipError(f"{path} breaks off, or is not JSON: {error}.", "truncated file") from error
     except Exception as error:  # the parsers raise whatever the bad bytes lead to
-        cut = isinstance(error, EOFError | zipfile.BadZipFile | json.JSONDecodeError | struct.error)
+        cut = isinstance(error, EOFError | zipfile.BadZipFile | struct.error)
         if cut or any(words in str(error) for words in CUT_SHORT):
             raise truncated(path) from error
         raise ClipError(f"{path} is damaged, or of another kind: {error!r}", "unreadable file") from error

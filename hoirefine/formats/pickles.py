@@ -72,13 +72,14 @@ ALLOWED: dict[str, Any] = {
     "numpy.core.numeric._frombuffer": numeric._frombuffer,  # type: ignore[attr-defined]
     "_codecs.encode": lambda text, _: codecs.encode(text, "latin1"),
     "collections.OrderedDict": OrderedDict,
+    "collections.defaultdict": lambda *_: {},
     "copy_reg._reconstructor": copyreg._reconstructor,  # type: ignore[attr-defined]
     "builtins.bytes": lambda: b"",
+    "builtins.dict": dict,
+    "builtins.list": list,
     "builtins.object": object,
     "builtins.set": set,
     "joblib.numpy_pickle.NumpyArrayWrapper": _Joblib,
-    "chumpy.ch.Ch": _Chumpy,
-    "chumpy.reordering.Select": _Chumpy,
     "scipy.sparse.csc.csc_matrix": _Columns,
     "scipy.sparse.csr.csr_matrix": _Rows,
 }
@@ -97,6 +98,8 @@ class Unpickler(pickle._Unpickler):
         self.file = file
 
     def find_class(self, module: str, name: str) -> Any:
+        if module.partition(".")[0] == "chumpy":
+            return _Chumpy
         known_as = module
         for new, old in RENAMED.items():
             known_as = known_as.replace(new, old)

@@ -64,7 +64,6 @@ def export(
         "folder": str(out),
         "exported": {entry.id: done.names[entry.id] for entry in written},
         "removed": done.removed,
-        "approximate_body": [entry.id for entry in written if entry.approximate_body],
         "betas": dict(Counter(row.betas for row in done.rows.values() if row.betas)),
     }
     entries = [msgspec.structs.replace(entry, fault=done.faults.get(entry.id, entry.fault)) for entry in entries]

@@ -120,7 +120,6 @@ def _publish(
         "motion_seconds": sum(entry.frames for entry in read) / FPS,
         "replaced": sorted(name for name, old in earlier.items() if old.capture and now.get(name) != old.capture),
         "assumed_masses": {name: mass for entry in read for name, mass in entry.assumed_masses.items()},
-        "approximate_body": sorted(entry.id for entry in read if entry.approximate_body),
         "soft": dict(Counter(name for entry in read for name in entry.soft)),
         "notes": dict(Counter(note for entry in read for note in entry.notes)),
     }

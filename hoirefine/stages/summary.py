@@ -13,6 +13,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     """`clips` counts those that were asked for: each is `done`, `pending` or has one of the `faults`.
 
     `computed` counts the clips that this run worked on; the others' results were already stored.
+    `approximate_body` lists those that are done, and were read without their body model.
     """
 
     artifact: str
@@ -22,6 +23,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     pending: list[str]
     faults: dict[str, Fault]
     causes: dict[str, int]
+    approximate_body: list[str]
 
 
 class IngestSummary(Summary, frozen=True, kw_only=True):
@@ -30,7 +32,6 @@ class IngestSummary(Summary, frozen=True, kw_only=True):
     motion_seconds: float
     replaced: list[str]
     assumed_masses: dict[str, float]
-    approximate_body: list[str]
     soft: dict[str, int]
     notes: dict[str, int]
 
@@ -64,7 +65,6 @@ class ExportSummary(Summary, frozen=True, kw_only=True):
     folder: str
     exported: dict[str, str]
     removed: list[str]
-    approximate_body: list[str]
     betas: dict[str, int]
 
 
@@ -80,6 +80,7 @@ def tally(artifact: str, entries: Iterable[Entry], done: Iterable[Entry], comput
         "pending": [entry.id for entry in entries if not entry.fault and entry.id not in finished],
         "faults": faults,
         "causes": causes(faults.values()),
+        "approximate_body": [entry.id for entry in entries if entry.approximate_body and entry.id in finished],
     }
 
 

@@ -2,6 +2,12 @@ import json
 import subprocess
 import sys
 
+from published import layouts
+from published.models import Models, save_chumpy
+from published.scene import benchmark_scene
+
+import hoirefine
+
 CLIPS = ("sub8_largebox_000", "sub8_largebox_004", "sub2_largetable_000")
 
 
@@ -18,3 +24,15 @@ def test_real_clips_are_repaired_to_the_referees_satisfaction(shared, command, t
         clip: [] for clip in CLIPS
     }
     assert kept == sorted(f"intermimic/{clip}" for clip in CLIPS)
+
+
+def test_a_real_clip_is_also_repaired_as_omomo_and_as_behave(shared, tmp_path):
+    data, clip = shared / "data" / "omomo", CLIPS[0]
+    models = Models([scene := benchmark_scene(data, clip)])
+    save_chumpy(tmp_path / "models" / "SMPLH_male.pkl", models.arrays("smplh", 10, 10))
+    layouts.omomo(tmp_path / "omomo", {clip: scene})
+    layouts.behave(tmp_path / "behave", "Date01_Sub08_largebox", scene, models.betas(scene, 10))
+    options = {"masses": data / "masses.csv", "body_models": tmp_path / "models", "workspace": tmp_path / "w"}
+    for source in ("omomo", "behave"):
+        hoirefine.ingest(source, tmp_path / source, **options)
+    assert hoirefine.refine(workspace=tmp_path / "w").kept == ["behave/Date01_Sub08_largebox", f"omomo/{clip}"]

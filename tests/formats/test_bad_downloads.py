@@ -15,6 +15,7 @@ from scipy.spatial.transform import Rotation
 
 import hoirefine
 from hoirefine.errors import ClipError, ConfigError
+from hoirefine.formats.sources import omomo
 from hoirefine.store.workspace import Workspace
 
 GOOD, BAD = "Date03_Sub01_box_lift", "Date03_Sub01_box_drop"
@@ -212,3 +213,11 @@ def test_the_other_releases_and_sets_say_what_they_are(download, standing):
     assert download.only("behave").origin == f"behave-30fps-params-v1/{GOOD}"
     layouts.interact(download.root / "mine", "take", standing)
     assert "Call it one of: behave" in download.ingest("interact").faults["interact/take"].message
+
+
+def test_a_long_bundle_that_breaks_off_loses_only_its_end(tmp_path):
+    """Pickle fills a dictionary in batches of 1000, so what is finished lies in two places."""
+    sequence = dict.fromkeys(omomo.KEYS, np.zeros(1)) | {"gender": "male"}
+    joblib.dump({key: sequence | {"seq_name": f"sub1_box_{key}"} for key in range(1200)}, path := tmp_path / "train.p")
+    os.truncate(path, path.stat().st_size - 100)
+    assert omomo.find([path], tmp_path).keys() == {"train", *(f"sub1_box_{key}" for key in range(1199))}
