@@ -8,7 +8,6 @@ import numpy as np
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.scene import Scene
-from hoirefine.tune import P
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,10 @@ def wrench(points: Array, directions: Array) -> Array:
     return np.concatenate(np.broadcast_arrays(cross(points, directions), directions), axis=-1)
 
 
+def point_speeds(twists: Array, points: Array) -> Array:
+    return np.asarray(twists[..., 3:] + cross(twists[..., :3], points))
+
+
 class Kinematics:
     """`moves[body, dof]` is 1 where that degree of freedom moves that body."""
 
@@ -43,13 +46,9 @@ class Kinematics:
         self.driven = model.actuator_trnid[:, 0]
         self.driven_dofs = model.jnt_dofadr[self.driven] + model.actuator_gear[:, :3].argmax(1)
         self.kp, self.kd = model.actuator_gainprm[:, 0], -model.actuator_biasprm[:, 2]
-        hands = [link for hand in scene.body.hands for link in scene.links[scene.body.subtree(hand)]]
-        self.hand_geoms = np.flatnonzero(np.isin(model.geom_bodyid, hands))
-        self.impedance = model.geom_solimp[self.hand_geoms, :2]
-        self.free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
-        radii = np.sqrt(model.body_inertia[self.free].sum(1) / 3 / model.body_mass[self.free])
-        radii[0] = P.root_radius
-        self.assist_units = (9.81 * model.body_subtreemass[self.free, None] * np.repeat([np.ones_like(radii), radii], 3, axis=0).T)
+        self.hands = [scene.links[scene.body.subtree(hand)] for hand in scene.body.hands]
+        self.feet = [scene.links[scene.body.subtree(foot)] for foot in scene.body.feet]
+        self.fingers = np.isin(np.arange(model.nbody), [link for hand in self.hands for link in hand[1:]])
 
     def about_origin(self, twists: Array, tree_centres: Array, bodies: Array) -> Array:
         """MuJoCo gives twists about the centre of mass of each body's tree."""

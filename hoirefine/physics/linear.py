@@ -26,7 +26,16 @@ class Linear:
 
     next_state: Array  # (frames, 2 nv, columns)
     forces: Array  # (frames, contacts, 4 edges, columns)
-    drift: Array
+    drift: Array  # (frames, 2 nv): how the next state moves once the released contacts are gone
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """What to assume of each contact (frames, contacts), where its true derivative would mislead."""
+
+    trust: Array  # scales the stiffness of each edge
+    grip: Array  # scales friction's stiffness; at 0 the contact slides freely
+    released: Array  # the contact is about to open
 
 
 class Lineariser:
@@ -86,52 +95,44 @@ class Lineariser:
         block = dofs[self.ball_axes]
         force[:, block[:, :, None], block[:, None]] -= kp[:, self.ball_axes, None] * (turn / 2 + turn @ turn / 12)
 
-    def __call__(self, trace: Trace, trust: Array, released: Array, sliding: Array) -> Linear:
-        """`trust` (frames, contacts, 4) scales the stiffness of each edge; 0 leaves it out."""
+    def __call__(self, trace: Trace, modes: Modes) -> Linear:
         model, contacts, nv = self.model, trace.contacts, self.model.nv
-        frames, count = trust.shape[:2]
+        frames, count = contacts.distances.shape
         moves = self.kinematics.moves
         moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
         jacobian, change = self._contact_jacobians(trace, moved)
         edges = contacts.edges @ contacts.axes.mT
-        edges[..., 1:] *= 1 - sliding[..., None, None]
+        lost = (contacts.forces[..., None] * edges).sum(2) * modes.released[..., None]
+        edges[..., 1:] *= modes.grip[..., None, None]
+        trust = modes.trust * ~modes.released[..., None]
         weighted = edges * (trust * contacts.inertia[..., None])[..., None]
-        resisting = (weighted.mT @ edges @ jacobian).reshape(frames, -1, nv).mT
+        resistance = weighted.mT @ edges
 
-        # Minus the contact's own acceleration, (frames, contacts, 3, 2 nv): its spring and its damper.
-        damping = contacts.damping[..., None, None]
-        spring = np.concatenate([damping * change, damping * jacobian], -1)
+        # How the forces (frames, contacts, 3, 2 nv) fall with the state, by spring, damper and hardening.
+        spring = np.concatenate([change, jacobian], -1) * contacts.damping[..., None, None]
         spring[:, :, 0, :nv] += contacts.stiffness[..., None] * jacobian[:, :, 0]
-        hardening = (contacts.forces * trust * contacts.hardening[..., None] * P.hard)[..., None]
-        hardened = (((hardening * edges).sum(2)[:, :, None] @ jacobian)[:, :, 0]).mT @ jacobian[:, :, 0]
-        normal = jacobian[:, :, :1]
-        spring, jacobian = spring.reshape(frames, -1, 2 * nv), jacobian.reshape(frames, -1, nv)
+        hardening = (contacts.forces * trust * contacts.hardening[..., None])[..., None]
+        falling = resistance @ spring
+        falling[..., :nv] -= (hardening * edges).sum(2)[..., None] * jacobian[:, :, :1]
+        flat = jacobian.reshape(frames, -1, nv)
 
-        force = np.zeros((frames, nv, 2 * nv + trace.ctrl.shape[1] + 1))
-        free, twists = self.kinematics.free, trace.poses.twists
-        pushes = np.zeros((frames, len(free), 6, 6))
-        pushes[:, :, :3], pushes[:, :, 3:, :3] = wrench(trace.poses.centres[:, free, None], np.eye(3)), np.eye(3)
-        pushes *= self.kinematics.assist_units[..., None]
-        lost = (contacts.forces[..., None] * edges).sum(2) * released[..., None]
-        force[..., -1] = -(lost.reshape(frames, 1, -1) @ jacobian)[:, 0]
-        force[..., 2 * nv + model.nu : -1] = twists @ pushes.reshape(frames, -1, 6).mT * np.repeat(moves[free], 6, axis=0).T
-        force[..., : 2 * nv] = -resisting @ spring
+        # One more column than `Linear` has: the effect of losing the released contacts.
+        force = np.zeros((frames, nv, 2 * nv + model.nu + 1))
+        force[..., : 2 * nv] = flat.mT @ -falling.reshape(frames, -1, 2 * nv)
+        force[..., -1] = -(lost.reshape(frames, 1, -1) @ flat)[:, 0]
         force[..., :nv] += self._load_stiffness(trace, moved)
-        force[..., :nv] += hardened
         self._add_servos(trace, force)
-        inertia = resisting @ jacobian
+        inertia = flat.mT @ (resistance @ jacobian).reshape(flat.shape)
         inertia[:, self.mass_rows, model.M_colind] += trace.inertia
-        for matrix in inertia:
-            factor = lapack.dtrtri(lapack.dpotrf(matrix.T, lower=False)[0], lower=False)[0]
-            matrix[:] = factor @ factor.T
-        acceleration = (inertia @ force).astype(F32)
+        factors = np.array([lapack.dtrtri(lapack.dpotrf(matrix.T)[0])[0] for matrix in inertia], F32)
+        acceleration = factors @ (factors.mT @ force.astype(F32))
 
-        yielding = jacobian.astype(F32) @ acceleration
+        yielding = (flat.astype(F32) @ acceleration[..., :-1]).reshape(frames, count, 3, -1)
         yielding[..., : 2 * nv] += spring
-        forces = -weighted.astype(F32) @ yielding.reshape(frames, count, 3, -1)
-        forces[..., :nv] += hardening * normal
-        moved = self._integrate(acceleration)
-        return Linear(np.ascontiguousarray(moved[..., :-1]), forces[..., :-1], moved[..., -1])
+        forces = -weighted.astype(F32) @ yielding
+        forces[..., :nv] += hardening * jacobian[:, :, :1]
+        state = self._integrate(acceleration)
+        return Linear(state[..., :-1], forces, state[..., -1])
 
     def _integrate(self, acceleration: Array) -> Array:
         nv, dt = self.model.nv, F32(self.model.opt.timestep)

@@ -14,7 +14,8 @@ from hoirefine.tune import P
 
 TIMESTEP = 1 / (2 * FPS)
 SKIN = P.skin
-BODY_FRICTION = 1.0
+GRIP_FRICTION = 1.0
+BODY_FRICTION = P.mu_body
 OBJECT_FRICTION = P.mu
 
 # Without the warm start, qpos and qvel are the whole state, so any frame is a valid start.
@@ -29,6 +30,7 @@ _FRAME = f"""
     <pair solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" friction="0.3 0.3" margin="{SKIN}"/>
     <default class="link">
       <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" margin="0" rgba="0.8 0.7 0.6 1"/>
+      <default class="grip"><geom friction="{GRIP_FRICTION}"/></default>
     </default>
     <default class="object"><geom type="mesh" contype="1" conaffinity="1" rgba="0.3 0.5 0.8 1"/></default>
   </default>
@@ -106,6 +108,8 @@ def scene_xml(
         _add_drives(link, body, actuators)
         for geom in link.findall("geom")[:1]:
             geom.set("name", link.attrib["name"])
+        if link.get("name") in (*body.hands, *body.feet):
+            link.set("childclass", "grip")
     for first, second in body.kept_apart:
         SubElement(pairs, "pair", geom1=first, geom2=second)
     for index, (item, hulls) in enumerate(zip(objects, parts, strict=True)):

@@ -66,21 +66,17 @@ def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     return Contacts(*(padded(values, present) for values in (*geometry, *springs)))
 
 
-def trace(kinematics: Kinematics, state: Array, frames: int, control: Callable[[int, Array], Array], firmness: Array) -> Trace | None:
+def trace(kinematics: Kinematics, data: mujoco.MjData, state: Array, frames: int, control: Callable[[int, Array], Array]) -> Trace | None:
     """`control(frame, state)` gives each frame's targets. None if the simulation diverges."""
-    model, data, nq = kinematics.model, kinematics.data, kinematics.model.nq
+    model, nq = kinematics.model, kinematics.model.nq
     qpos, qvel, ctrl = data.qpos, data.qvel, data.ctrl
     qpos[:], qvel[:] = state[:nq], state[nq:]
-    applied = np.empty((frames, model.nu + kinematics.assist_units.size))
-    watched = (data.xpos, data.xquat, data.xipos, data.cdof, data.subtree_com, data.cvel, data.M)
+    watched = (ctrl, data.xpos, data.xquat, data.xipos, data.cdof, data.subtree_com, data.cvel, data.M)
     watched += (data.actuator_length, data.actuator_force)
     tables = [np.empty((frames, *field.shape)) for field in watched]
     states, touches = np.tile(state, (frames + 1, 1)), []
     for frame in range(frames):
-        applied[frame] = control(frame, states[frame])
-        model.geom_solimp[kinematics.hand_geoms, :2] = kinematics.impedance * firmness[frame]
-        ctrl[:] = applied[frame, : model.nu]
-        data.xfrc_applied[kinematics.free] = applied[frame, model.nu :].reshape(-1, 6) * kinematics.assist_units
+        ctrl[:] = control(frame, states[frame])
         # After a step, everything derived still describes the state before it.
         mujoco.mj_step(model, data)
         for table, field in zip(tables, watched, strict=True):
@@ -92,7 +88,7 @@ def trace(kinematics: Kinematics, state: Array, frames: int, control: Callable[[
         if not np.abs(qvel).max() < FASTEST:
             return None
         states[frame + 1, :nq], states[frame + 1, nq:] = qpos, qvel
-    positions, rotations, centres, twists, trees, velocities, inertia, angles, torques = tables
+    applied, positions, rotations, centres, twists, trees, velocities, inertia, angles, torques = tables
     poses = Poses(states[:-1, :nq], positions, rotations, centres, kinematics.about_origin(twists, trees, model.dof_bodyid))
     velocities = kinematics.about_origin(velocities, trees, np.arange(model.nbody))
     return Trace(states, applied, poses, velocities, inertia, angles, torques, _contacts(model, touches))

@@ -3,105 +3,98 @@
 import numpy as np
 
 from hoirefine.motion.arrays import GRAVITY, Array
-from hoirefine.physics.kinematics import Kinematics
-from hoirefine.physics.linear import F32, Linear
-from hoirefine.physics.trace import Trace
-from hoirefine.repair.reference import Goal
-from hoirefine.repair.residuals import Rows
-from hoirefine.repair.tracks import Track, closeness, rate
 from hoirefine.motion.rotations import rotate, unrotate
+from hoirefine.physics.kinematics import Kinematics, Poses
+from hoirefine.physics.linear import F32, Linear, Modes
+from hoirefine.physics.trace import Trace
+from hoirefine.repair.goal import Goal
+from hoirefine.repair.residuals import Rows
+from hoirefine.repair.tracks import Track, body_tracks, closeness
 from hoirefine.tune import P
 
+GROUND, ITSELF, FIRST_OBJECT = range(3)
 
-class ContactCosts:
-    """Tables are (frames, partners, bodies). Partner 0 is the ground, 1 the body itself, and then come the objects."""
 
-    def __init__(self, kinematics: Kinematics, goal: Goal) -> None:
-        self.kinematics, self.goal = kinematics, goal
-        scene, model, body = kinematics.scene, kinematics.model, kinematics.scene.body
-        self.partner = np.zeros(model.nbody, int)
-        self.partner[scene.links], self.partner[scene.objects] = 1, 2 + np.arange(len(scene.objects))
-        shape = len(goal.qpos), 2 + len(scene.objects), model.nbody
-        self.pressing, self.sparing, self.scale = np.zeros(shape, F32), np.zeros(shape, F32), np.full(shape[1:], P.f_other)
-        self.sparing[:, 1:, scene.links] = P.c_other
-        for side, foot in enumerate(body.feet):
-            links, stance = scene.links[body.subtree(foot)], goal.stance[:, side]
-            self.pressing[:, 0, links[0]] = P.c_stance * (1 - closeness(~stance, P.c_ramp))
-            self.sparing[:, 0, links] = P.c_swing * (1 - closeness(stance, P.c_ramp2))[:, None]
-            self.scale[0, links] = P.f_foot
-        for side, hand in enumerate(body.hands):
-            links = scene.links[body.subtree(hand)]
-            for item, mass in enumerate(model.body_mass[scene.objects]):
-                wanted = goal.holding[:, side, item] | goal.required[:, side, item]
-                self.pressing[:, 2 + item, links] = P.c_hold * wanted[:, None]
-                self.sparing[:, 2 + item, links] = np.where(wanted, P.c_crush, P.c_free)[:, None]
-                self.scale[2 + item, links] = P.f_hand + P.f_hand_w * mass * GRAVITY
-        self.scale[0, scene.objects] = P.f_obj * model.body_mass[scene.objects] * GRAVITY
-        self.poses = kinematics.poses(goal.qpos)
-        speeds = np.linalg.norm(rate(self.poses.centres)[..., :2], axis=-1)
-        self.dragged = np.clip(speeds / P.drag_v - 0.3, 0, P.drag_max) * (self.partner > 1)
-        self.pressers = np.flatnonzero(goal.presses.any((0, 2)))
+class ContactPlan:
+    """How much each body should press on each partner, and be spared it: tables (frames, partners, bodies)."""
 
-    def _lookup(self, trace: Trace, start: int) -> tuple[Array, Array, Array]:
-        """For each contact: how much it should press, how much it should be spared, and its usual force."""
-        low, high = np.sort(trace.contacts.bodies, -1).transpose(2, 0, 1)
-        partner, body = np.where(low == 0, 0, self.partner[high]), np.where(low == 0, high, low)
+    def __init__(self, kinematics: Kinematics, goal: Goal, poses: Poses) -> None:
+        self.kinematics, self.presses, self.poses = kinematics, goal.presses, poses
+        scene, model = kinematics.scene, kinematics.model
+        self.partners = np.full(model.nbody, GROUND)
+        self.partners[scene.links], self.partners[scene.objects] = ITSELF, FIRST_OBJECT + np.arange(len(scene.objects))
+        shape = len(goal.qpos), FIRST_OBJECT + len(scene.objects), model.nbody
+        self.pressing, self.sparing = np.zeros((2, *shape), F32)
+        self.usual_forces = np.full(shape[1:], P.f_other)
+        self.sparing[:, ITSELF:, scene.links] = P.c_other
+        for links, stance in zip(kinematics.feet, goal.stance.T, strict=True):
+            self.pressing[:, GROUND, links[0]] = P.c_stance * (1 - closeness(~stance, P.c_ramp))
+            self.pressing[:, GROUND, links[1:]] = P.c_toe * self.pressing[:, GROUND, links[:1]]
+            self.sparing[:, GROUND, links] = P.c_swing * (1 - closeness(stance, P.c_ramp2))[:, None]
+            self.usual_forces[GROUND, links] = P.f_foot
+        weights = model.body_mass[scene.objects] * GRAVITY
+        self.usual_forces[GROUND, scene.objects] = P.f_obj * weights
+        for links, wanted in zip(kinematics.hands, (goal.holding | goal.required).swapaxes(0, 1), strict=True):
+            self.pressing[:, FIRST_OBJECT:, links] = P.c_hold * wanted[..., None]
+            self.sparing[:, FIRST_OBJECT:, links] = np.where(wanted, P.c_crush, P.c_free)[..., None]
+            self.usual_forces[FIRST_OBJECT:, links] = P.f_hand + P.f_hand_w * weights[:, None]
+        self.pressers = np.flatnonzero(goal.presses.normals.any((0, 2)))
+
+
+class ContactErrors:
+    """The contacts of one trace against the plan.
+
+    Each edge of a friction pyramid has a cost in its force that is 0 at no force, so that the total does not jump as
+    contacts come and go. Rewarding every edge keeps a contact away from slipping as well as from opening.
+    """
+
+    def __init__(self, plan: ContactPlan, trace: Trace, start: int) -> None:
+        self.plan, self.trace, self.start = plan, trace, start
+        low, high = np.moveaxis(np.sort(trace.contacts.bodies, -1), -1, 0)
+        partner, body = np.where(low == 0, GROUND, plan.partners[high]), np.where(low == 0, high, low)
         frames = np.arange(start, start + len(low))[:, None]
-        sparing = np.where((low == 0) & (self.partner[high] > 1), P.c_air * self._lifted(trace, start), self.sparing[frames, partner, body])
-        return self.pressing[frames, partner, body][..., None], sparing[..., None], self.scale[partner, body][..., None]
+        self.on_body = (plan.partners[low] == ITSELF) | (plan.partners[high] == ITSELF)
+        self.lifted = self._lifted(high) * ((low == 0) & (plan.partners[high] >= FIRST_OBJECT))
+        self.pressing = plan.pressing[frames, partner, body][..., None]
+        self.sparing = (plan.sparing[frames, partner, body] + P.c_air * self.lifted)[..., None]
+        self.usual = plan.usual_forces[partner, body][..., None]
+        self.unwanted = (partner != GROUND) & (self.pressing[..., 0] == 0)
+        self.load = load = trace.contacts.forces / self.usual
+        self.costs = (self.pressing**2 * ((1 + load) ** -2 - 1) + self.sparing**2 * load**2 / (1 + load)).sum((1, 2)) / 2
 
-    def _lifted(self, trace: Trace, start: int) -> Array:
-        """From 0 to 1: the reference has this point of the body clear of the ground."""
-        contacts, poses = trace.contacts, trace.poses
-        frames, body = np.arange(len(contacts.bodies))[:, None], contacts.bodies.max(-1)
-        local = unrotate(poses.rotations[frames, body], contacts.points - poses.positions[frames, body])
-        wanted = Track(self.poses.positions, self.poses.rotations).at((frames + start + P.lift_ahead).clip(max=len(self.pressing) - 1), body).place(local) if 0 else Track(self.poses.positions, self.poses.rotations).at(((frames + start + P.lift_ahead).clip(max=len(self.pressing) - 1), body)).place(local)
-        return np.clip((wanted[..., 2] - contacts.points[..., 2] - P.lift0) / P.lift1, 0, 1) * (contacts.bodies.min(-1) == 0) * (body > 0)
+    def _lifted(self, bodies: Array) -> Array:
+        """From 0 to 1: the reference has this point of the body higher than it is."""
+        frames, points = np.arange(len(bodies))[:, None], self.trace.contacts.points
+        now = body_tracks(self.trace.poses).at((frames, bodies))
+        wanted = body_tracks(self.plan.poses).at((frames + self.start, bodies))
+        rise = wanted.place(unrotate(now.rotations, points - now.positions))[..., 2] - points[..., 2]
+        return np.asarray(np.clip((rise - P.lift0) / P.lift1, 0, 1))
 
-    def released(self, trace: Trace, start: int) -> Array:
-        lifted = self._lifted(trace, start) >= 1
-        return lifted * np.where(self.partner[trace.contacts.bodies.max(-1)] > 1, P.rel_obj, P.rel_foot)
+    def modes(self) -> Modes:
+        """The true derivative takes every contact for glued. A lightly loaded edge is about to let go."""
+        return Modes(self.load / (self.load + P.t_f), np.where(self.unwanted, P.t_grip, 1.0), self.lifted >= 1)
 
-    def trust(self, trace: Trace, start: int) -> Array:
-        """A lightly loaded edge is about to let go, so the linear model should not lean on it."""
-        forces, bodies = trace.contacts.forces, trace.contacts.bodies
-        scale = self._lookup(trace, start)[2]
-        trust = forces / (forces + P.t_f * scale + P.t_a * trace.contacts.inertia[..., None]) * (1 - self.released(trace, start))[..., None]
-        return trust
+    def force_rows(self, linear: Linear) -> tuple[Array, Array]:
+        """Errors (frames, n) and their Jacobian, with the cost's slope and a curvature that is safe to step on."""
+        load, pressing, sparing, frames = self.load, self.pressing**2, self.sparing**2, len(self.load)
+        spared = sparing * (2 + load) / (1 + load) ** 2 / 2
+        slope = spared * load - pressing * (1 + load) ** -3
+        root = np.sqrt(P.c_curv * pressing * (1 + load) ** -4 + spared) * (load > 0)
+        errors, gain = (part.reshape(frames, -1) for part in (slope * (load > 0) / root.clip(min=1e-12), root / self.usual))
+        used = np.arange(frames)[:, None], np.argsort(gain == 0, axis=1, kind="stable")[:, : (gain > 0).sum(1).max()]
+        return errors[used], linear.forces.reshape(*gain.shape, -1)[used] * gain[used][..., None].astype(F32)
 
-    def sliding(self, trace: Trace, start: int) -> Array:
-        bodies = trace.contacts.bodies
-        return (bodies.min(-1) == 0) * self.dragged[np.arange(start, start + len(bodies))[:, None], bodies.max(-1)]
-
-    def costs(self, trace: Trace, start: int) -> Array:
-        pressing, sparing, scale = self._lookup(trace, start)
-        load = trace.contacts.forces / scale
-        return (pressing**2 * ((1 + load) ** -2 - 1) + sparing**2 * load**2 / (1 + load)).sum((1, 2)) / 2
-
-    def force_rows(self, trace: Trace, start: int, linear: Linear) -> tuple[Array, Array]:
-        pressing, sparing, scale = self._lookup(trace, start)
-        load = trace.contacts.forces / scale
-        slope = -(pressing**2) * (1 + load) ** -3 + sparing**2 * load * (2 + load) / (1 + load) ** 2 / 2
-        root = np.sqrt(P.c_curv * pressing**2 * (1 + load) ** -4 + P.c_prox * pressing**2 * (1 + load) ** -2 + sparing**2 * (2 + load) / (1 + load) ** 2 / 2) * (load > 0)
-        frames = len(load)
-        root, slope, gain = root.reshape(frames, -1), slope.reshape(frames, -1), (root / scale).reshape(frames, -1)
-        used = np.arange(frames)[:, None], np.argsort(root == 0, axis=1, kind="stable")[:, : (root > 0).sum(1).max()]
-        rows = linear.forces.reshape(frames, root.shape[1], -1)[used] * gain[used][..., None].astype(F32)
-        return (slope * (root > 0) / np.maximum(root, 1e-12))[used], rows
-
-    def pose_rows(self, trace: Trace, start: int) -> list[Rows]:
-        """Draw each link of a grasp to the surface, and keep solids from sinking into each other."""
-        contacts, moves, poses, goal = trace.contacts, self.kinematics.moves, trace.poses, self.goal
-        sunk = np.minimum(contacts.distances, 0) * P.w_depth * (self.partner[contacts.bodies] == 1).any(-1)
+    def pose_rows(self) -> list[Rows]:
+        """Keep solids from sinking into each other, and draw each link of a grasp into the surface."""
+        contacts, moves, presses = self.trace.contacts, self.plan.kinematics.moves, self.plan.presses
+        weights = P.w_depth * (self.on_body & (contacts.distances < 0))
         moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
-        rows = [Rows(sunk, contacts.points, contacts.axes[:, :, :1] * (P.w_depth * (sunk < 0))[..., None, None], moved)]
-        if len(self.pressers):
-            now, links = slice(start, start + len(sunk)), self.pressers
-            items = self.kinematics.scene.objects[goal.pressed[now][:, links]]
-            frames = np.arange(len(sunk))[:, None]
-            item = Track(poses.positions[frames, items], poses.rotations[frames, items])
-            points = Track(poses.positions[:, links], poses.rotations[:, links]).place(goal.pads[now][:, links])
-            normals = rotate(item.rotations, goal.presses[now][:, links]) * P.w_press
-            errors = ((points - item.place(goal.spots[now][:, links]) + P.press / P.w_press * normals) * normals).sum(-1)
-            rows.append(Rows(errors, points, normals[:, :, None], moves[links] - moves[items]))
+        rows = [Rows(contacts.distances * weights, contacts.points, contacts.axes[:, :, :1] * weights[..., None, None], moved)]
+        links, frames = self.plan.pressers, np.arange(len(moved))[:, None]
+        if presses.normals[where := (frames + self.start, links)].any():
+            bodies = body_tracks(self.trace.poses)
+            item, pads = bodies.at((frames, presses.items[where])), bodies.at(np.s_[:, links]).place(presses.pads[where])
+            normals = rotate(item.rotations, presses.normals[where])
+            errors = ((pads - item.place(presses.spots[where]) + P.press * normals) * normals).sum(-1)
+            rows.append(Rows(errors * P.w_press, pads, normals[:, :, None] * P.w_press, moves[links] - moves[presses.items[where]]))
         return rows

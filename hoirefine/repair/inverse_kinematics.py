@@ -101,7 +101,6 @@ class Fitter:
         gradient = gradient[:, own] + weights * angles[:, own] + np.diff(np.pad(bends, [(2, 2), (0, 0)]), 2, axis=0)
         hessian[:, own, own] += weights + P.ik_damp**2 + P.ik_lm * (np.concatenate([r.errors for r in rows], 1) ** 2).sum(1, keepdims=True) ** 0.5
         step = _solve_in_time(hessian, gradient, self.stiffness)
-        step /= np.maximum(np.abs(step[:, 3:]).max(1, keepdims=True) / P.ik_step, 1) if 0 else 1
         qpos = kinematics.advance(qpos, np.pad(step, [(0, 0), (0, kinematics.model.nv - self.dofs)]))
         at = kinematics.model.jnt_qposadr[self.limited]
         qpos[:, at] = np.clip(qpos[:, at], *kinematics.model.jnt_range[self.limited].T)

@@ -1,9 +1,8 @@
 """How hard hands would have to press to move an object as it was captured."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from hoirefine.motion.arrays import FPS, GRAVITY, Array
 from hoirefine.motion.capture import RigidObject
@@ -13,10 +12,12 @@ from hoirefine.physics.kinematics import wrench
 from hoirefine.physics.scene import OBJECT_FRICTION, shell_inertia
 from hoirefine.repair.grounding import UP
 from hoirefine.repair.tracks import Track, rate, smooth
-from hoirefine.tune import P
 
 ON_FLOOR = 0.012
-SLIDING = 0.1
+SLIDING = 0.1  # m/s
+FLOOR_STRENGTH = 10  # the floor's pushes come almost free
+SHORTFALL = 10  # how many times over a missing force counts
+_COMPASS = np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
 
 
 def friction_edges(normals: Array, friction: float) -> Array:
@@ -27,53 +28,64 @@ def friction_edges(normals: Array, friction: float) -> Array:
     return np.asarray(normals[..., None, :] + friction * np.stack([first, -first, second, -second], axis=-2))
 
 
-@dataclass(frozen=True, eq=False)
-class Load:
-    """In the object's frame and in units of its weight: the wrench needed, and those (n, 6) that the floor offers."""
-
-    needed: Array
-    floor: Array
-    frame: int
-
-
 class Loads:
+    """Wrenches are in the object's frame, about its centre of mass, and in units of its weight.
+
+    `needed` (frames, 6) is what the motion takes, and `floor` (frames, 16, 6) what the floor can add.
+    """
+
     def __init__(self, item: RigidObject, parts: ConvexParts, track: Track) -> None:
         self.centre, inertia = shell_inertia(item.mesh, 1.0)
-        self.vertices, self.track = parts.vertices, track
+        self.track, self.weight = track, item.mass * GRAVITY
         self.scale = np.repeat([1 / np.sqrt(np.trace(inertia) / 2), 1], 3)
-        self.velocity = rate(smooth(track.place(self.centre), 2))
+        velocity = rate(smooth(track.place(self.centre), 2))
         turns = turn_between(track.rotations[:-1], track.rotations[1:]) * FPS
-        self.spin = smooth(np.vstack([turns, turns[-1:]]), 2)
-        torque = unrotate(track.rotations, rate(self.spin)) @ inertia
-        force = unrotate(track.rotations, rate(self.velocity) + GRAVITY * UP)
+        spin = smooth(np.vstack([turns, turns[-1:]]), 2)
+        torque = unrotate(track.rotations, rate(spin)) @ inertia
+        force = unrotate(track.rotations, rate(velocity) + GRAVITY * UP)
         self.needed = np.hstack([torque, force]) / GRAVITY * self.scale
+        self.floor = self._floor(parts.vertices, velocity, spin)
 
     def pushes(self, points: Array, directions: Array) -> Array:
         return np.asarray(wrench(points - self.centre, directions) * self.scale)
 
-    def at(self, frame: int) -> Load:
-        pose = self.track.at(frame)
-        low = self.vertices[pose.place(self.vertices)[:, 2] < ON_FLOOR]
-        if len(low):
-            compass = unrotate(pose.rotations, friction_edges(UP, 1)) @ low.T
-            low = low[np.unique(np.r_[compass.argmax(1), (compass + np.roll(compass, 2, 0)[[0, 1, 3, 2]]).argmax(1)])]
-        slip = (self.velocity[frame] + cross(self.spin[frame], rotate(pose.rotations, low - self.centre))) * [1, 1, 0]
-        speed = np.linalg.norm(slip, axis=1)[:, None, None]
-        dragged = UP - OBJECT_FRICTION * slip[:, None] / np.maximum(speed, SLIDING)
-        directions = dragged + np.maximum(1 - speed / SLIDING, 0) * (friction_edges(UP, OBJECT_FRICTION) - UP)
-        floor = self.pushes(low[:, None], unrotate(pose.rotations, directions))
-        return Load(self.needed[frame], floor.reshape(-1, 6), frame)
+    def in_world(self, wrenches: Array) -> Array:
+        """From (frames, n, 6) to newtons and newton metres about the world's origin."""
+        pose, wrenches = self.track.at(np.s_[:, None]), wrenches * self.weight / self.scale
+        torques, forces = rotate(pose.rotations, wrenches[..., :3]), rotate(pose.rotations, wrenches[..., 3:])
+        return np.concatenate([torques + cross(pose.place(self.centre), forces), forces], axis=-1)
+
+    def _floor(self, vertices: Array, velocity: Array, spin: Array) -> Array:
+        rotations = self.track.rotations[:, None]
+        low = self.track.positions[:, 2:] + unrotate(rotations[:, 0], UP) @ vertices.T < ON_FLOOR
+        outward = unrotate(rotations, _COMPASS)
+        corners = vertices[np.stack([np.where(low, way @ vertices.T, -np.inf).argmax(1) for way in outward.swapaxes(0, 1)], 1)]
+        slip = (velocity[:, None] + cross(spin[:, None], rotate(rotations, corners - self.centre)))[:, :, None] * (1 - UP)
+        speed = np.linalg.norm(slip, axis=-1, keepdims=True)
+        friction = np.maximum(1 - speed / SLIDING, 0) * _COMPASS - slip / np.maximum(speed, SLIDING)
+        pushes = self.pushes(corners[:, :, None], unrotate(rotations[:, None], UP + OBJECT_FRICTION * friction))
+        return np.asarray(pushes.reshape(len(low), -1, 6) * low.any(1)[:, None, None] * FLOOR_STRENGTH)
 
 
-def least_forces(load: Load, hands: Array, preload: float = 0.0) -> tuple[Array, float]:
-    """Amounts of the wrenches `hands` (n, 6) that bear the load, each near `preload`, and the effort that takes.
+class Forces(NamedTuple):
+    amounts: Array
+    effort: Array
 
-    The effort is their size, in which any shortfall counts many times over.
+
+def least_forces(needed: Array, pushes: Array, preload: Array | float = 0.0) -> Forces:
+    """Amounts (cases, n), none negative and each near `preload`, of `pushes` (cases, n, 6) that give `needed`.
+
+    The effort is their distance from the preload, plus any shortfall. All cases are solved at once, by Newton's
+    method on the six multipliers of the dual problem.
     """
-    columns = np.vstack([hands, load.floor * P.l_floor]).T * P.l_short
-    system = np.vstack([columns, np.eye(columns.shape[1])])
-    wanted = np.r_[load.needed * P.l_short, np.full(len(hands), preload), np.zeros(len(load.floor))]
-    if not columns.size:
-        return np.zeros(0), float(np.linalg.norm(wanted))
-    amounts, effort = nnls(system, wanted, maxiter=10_000)
-    return amounts[: len(hands)], float(effort)
+    slack, multipliers = SHORTFALL**-2, np.zeros((len(pushes), 1, 6))
+    lengths, cases = 0.3 ** np.arange(5)[:, None], np.arange(len(pushes))
+    for _ in range(12):
+        amounts = np.maximum(multipliers @ pushes.mT + preload, 0)
+        gradient = amounts @ pushes + slack * multipliers - needed[..., None, :]
+        hessian = (pushes.mT * ((amounts > 0) | ~multipliers.any(-1, keepdims=True))) @ pushes + slack * np.eye(6)
+        tried = multipliers - lengths * np.linalg.solve(hessian, gradient.mT).mT
+        squares = (np.maximum(tried @ pushes.mT + preload, 0) ** 2).sum(-1) + slack * (tried**2).sum(-1)
+        multipliers = tried[cases, (squares / 2 - (tried * needed[..., None, :]).sum(-1)).argmin(1), None]
+    amounts = np.maximum(multipliers @ pushes.mT + preload, 0)[:, 0]
+    return Forces(amounts, np.sqrt(((amounts - preload) ** 2).sum(1) + slack * (multipliers**2).sum((1, 2))))

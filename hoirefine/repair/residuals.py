@@ -1,9 +1,10 @@
 """Weighted errors of a pose, each with the push that reduces it. Fitting and planning share them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import turn_between
@@ -58,13 +59,8 @@ def gap_rows(kinematics: Kinematics, gaps: Gaps, wanted: Array | float, weights:
     return Rows(errors[chosen], gaps.points[chosen], (gaps.normals * weights[..., None])[chosen][:, :, None], moved)
 
 
-def stack(rows: Iterable[Rows], poses: Poses) -> tuple[Array, Array]:
-    """All errors (frames, n) and their Jacobian (frames, n, nv)."""
-    errors, jacobians = zip(*((term.errors, term.jacobian(poses)) for term in rows), strict=True)
-    return np.concatenate(errors, axis=1), np.concatenate(jacobians, axis=1)
-
-
-def normal_equations(rows: Iterable[Rows], poses: Poses) -> tuple[Array, Array]:
+def normal_equations(rows: Sequence[Rows], poses: Poses, dtype: DTypeLike = float) -> tuple[Array, Array]:
     """The Gauss-Newton Hessian (frames, nv, nv) and gradient (frames, nv) of half the squared errors."""
-    errors, jacobian = stack(rows, poses)
+    errors = np.concatenate([term.errors for term in rows], axis=1, dtype=dtype)
+    jacobian = np.concatenate([term.jacobian(poses) for term in rows], axis=1, dtype=dtype)
     return jacobian.mT @ jacobian, (errors[:, None] @ jacobian)[:, 0]

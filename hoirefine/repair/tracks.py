@@ -7,6 +7,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, turn_between, unrotate
+from hoirefine.physics.kinematics import Poses
 
 
 class Track(NamedTuple):
@@ -40,6 +41,10 @@ class Track(NamedTuple):
     def mean(self) -> "Track":
         middle = self.at(len(self.positions) // 2)
         return middle.shifted(middle.change_to(self).mean(0))
+
+
+def body_tracks(poses: Poses) -> Track:
+    return Track(poses.positions, poses.rotations)
 
 
 def smooth(values: Array, frames: float) -> Array:
