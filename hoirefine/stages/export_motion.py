@@ -48,41 +48,43 @@ def export_motion(
     layout, workspace = LAYOUTS[format], batch.workspace
     catalog = open_catalog(out, format, layout.WRITES)
     names, objects = _name_all(catalog, artifact)
-    shapes = (
-        Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models))) if format == "smplx" else None
-    )
-    if wanted:
-        catalog.save(out)
+    shapes = None
+    if format == "smplx":
+        shapes = Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models)))
+    stale = _stale(catalog, names, chosen, wanted)
+    if not wanted and not stale:
+        return Written({}, {}, [], {})
+    catalog.save(out)  # marks the folder as an export, so that one which is interrupted can be run again
+
     meshes = {name: mesh for entry in wanted for name, mesh in zip(objects[entry.id], entry.meshes, strict=True)}
     work = {name: partial(_write_object, workspace, format, out, name, mesh) for name, mesh in meshes.items()}
     failed = batch.map("Writing meshes", work, dict.fromkeys(work, SECONDS_PER_MESH))
-    ends: dict[str, Row | Fault] = {e.id: fault for e in wanted for name in objects[e.id] if (fault := failed[name])}
-    wanted = [entry for entry in wanted if entry.id not in ends]
-    ends |= batch.map(
-        "Exporting",
-        {
-            entry.id: partial(_write_clip, workspace, out, entry, names[entry.id], objects[entry.id], shapes)
-            for entry in sorted(wanted, key=lambda entry: entry.meshes)
-        },
-        {entry.id: entry.frames * SECONDS_PER_FRAME for entry in wanted},
-    )
+    faults = {entry.id: fault for entry in wanted for name in objects[entry.id] if (fault := failed[name])}
+    wanted = sorted((entry for entry in wanted if entry.id not in faults), key=lambda entry: entry.meshes)
+    clips = {e.id: partial(_write_clip, workspace, out, e, names[e.id], objects[e.id], shapes) for e in wanted}
+    ends = batch.map("Exporting", clips, {entry.id: entry.frames * SECONDS_PER_FRAME for entry in wanted})
     rows = {clip: end for clip, end in ends.items() if isinstance(end, Row)}
+    faults |= {clip: end for clip, end in ends.items() if isinstance(end, Fault)}
+
+    for name in stale:
+        layout.remove_clip(out, name)
+    removed = [clip for name in stale if (clip := catalog.clips.pop(name).clip) not in rows]
     catalog.clips |= {names[clip]: row for clip, row in rows.items()}
-    # Only copies of what this workspace still holds are removed, so nothing is lost.
-    stale = [
-        e
-        for e in chosen
-        if e.id not in ends and (row := catalog.clips.get(names.get(e.id, ""))) and row.checksum in e.files
+    catalog.save(out)
+    if format == "smplx":
+        smplx_files.write_splits(out, catalog.clips)
+    return Written({clip: names[clip] for clip in rows}, faults, removed, rows)
+
+
+def _stale(catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]) -> list[str]:
+    """Earlier exports of clips that get a new name, or that are now rejected and still in the workspace."""
+    renewed = {entry.id for entry in wanted}
+    rejected = {file for entry in chosen if entry.id not in renewed for file in entry.files}
+    return [
+        name
+        for name, row in catalog.clips.items()
+        if (names[row.clip] != name if row.clip in renewed else row.checksum in rejected)
     ]
-    for entry in stale:
-        layout.remove_clip(out, names[entry.id])
-        del catalog.clips[names[entry.id]]
-    if wanted or stale:
-        catalog.save(out)
-        if shapes:
-            smplx_files.write_splits(out, catalog.clips)
-    faults = {clip: end for clip, end in ends.items() if isinstance(end, Fault)}
-    return Written({clip: names[clip] for clip in rows}, faults, [entry.id for entry in stale], rows)
 
 
 def _name_all(catalog: Catalog, artifact: Artifact) -> tuple[dict[str, str], dict[str, list[str]]]:
@@ -95,8 +97,8 @@ def _name_all(catalog: Catalog, artifact: Artifact) -> tuple[dict[str, str], dic
             for name, mesh in zip(entry.objects, entry.meshes, strict=True)
         ]
         name = clips.given.get(entry.id)
-        if name and catalog.format == "intermimic" and name.split("_")[1] != used[entry.id][0]:  # its mesh changed
-            del clips.given[entry.id]
+        if name and catalog.format == "intermimic" and name.split("_")[1] != used[entry.id][0]:
+            del clips.given[entry.id]  # the trainer finds the mesh by this name, and the mesh has changed
         clips.claim(entry.id, layout.clip_names(entry, used[entry.id], subjects))
     return clips.given, used
 

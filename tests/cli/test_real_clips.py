@@ -2,11 +2,13 @@ import json
 import subprocess
 import sys
 
+import torch
 from published import layouts
 from published.models import Models, save_chumpy
 from published.scene import benchmark_scene
 
 import hoirefine
+from hoirefine.motion.body import human
 
 CLIPS = ("sub8_largebox_000", "sub8_largebox_004", "sub2_largetable_000")
 
@@ -24,6 +26,12 @@ def test_real_clips_are_repaired_to_the_referees_satisfaction(shared, command, t
         clip: [] for clip in CLIPS
     }
     assert kept == sorted(f"intermimic/{clip}" for clip in CLIPS)
+
+    hoirefine.export("intermimic", tmp_path / "trainer")
+    labels = torch.load(tmp_path / "trainer" / "motions" / f"{CLIPS[0]}.pt").numpy()[:, 331:383]
+    touching = hoirefine.load(CLIPS[0]).rollouts[0].measures.touching[..., 0]
+    for side, hand in enumerate(human().hands):
+        assert touching[:, side].any() and ((labels[:, human().subtree(hand)] == 1).any(1) == touching[:, side]).all()
 
 
 def test_a_real_clip_is_also_repaired_as_omomo_and_as_behave(shared, tmp_path):

@@ -92,6 +92,23 @@ def test_awkward_names_become_the_trainers_and_several_objects_do_not_fit(downlo
     assert [item.name for item in both.objects] == [item.name for item in two.items]
 
 
+def test_a_clip_whose_mesh_changed_is_renamed_for_the_trainer_and_others_keep_their_names(tensors, tmp_path):
+    out, options = tmp_path / "out", {"workspace": tmp_path / "w"}
+    for take, edge in (("000", 0.2), ("001", 0.3)):
+        tensors.add(f"sub1_box_{take}")
+        tensors.add_mesh("box", edge)
+        hoirefine.ingest("intermimic", tensors.raw, clips=f"*{take}", **options)
+        hoirefine.export("intermimic", out, from_="raw", **options)
+    assert sorted(path.stem for path in out.glob("motions/*")) == ["sub1_box2_001", "sub1_box_000"]
+    hoirefine.ingest("intermimic", tensors.raw, **options)
+    assert hoirefine.export("intermimic", out, from_="raw", **options).removed == []
+    assert (
+        sorted(path.stem for path in out.glob("motions/*"))
+        == sorted(index(out)["clips"])
+        == ["sub1_box2_000", "sub1_box2_001"]
+    )
+
+
 def test_refined_poses_get_the_canonical_bodys_betas_or_none(refined, models, standing, tmp_path):
     out, folder = tmp_path / "out", tmp_path / "out" / "sequences_canonical" / "sub1_box_000"
     assert hoirefine.export("smplx", out).betas == {"none": 2}

@@ -20,14 +20,12 @@ def check_folder(source: str, folder: Path) -> None:
     """Refuse a folder of another source, by that source's name."""
     if not folder.exists():
         raise ConfigError(f"There is no folder {folder}.")
-    # Any npz file may be `arrays`, and HIMO shares a folder's name with HODome, so the source asked for comes late.
-    if source != "arrays" and _marked(source, folder):
-        return
-    other = next((name for name in MARKERS if name != "arrays" and _marked(name, folder)), None)
-    if other and not (source == "arrays" and arrays.holds_own(folder)):
+    if not _holds(source, folder) and (other := next((name for name in MARKERS if _holds(name, folder)), None)):
         raise ConfigError(f"{folder} holds {other} files, not {source}. Run `hoirefine ingest {other}` on it.")
-    if source != "arrays" and arrays.holds_own(folder):
-        raise ConfigError(f"{folder} holds arrays files, not {source}. Run `hoirefine ingest arrays` on it.")
+
+
+def _holds(source: str, folder: Path) -> bool:
+    return arrays.holds_own(folder) if source == "arrays" else bool(_marked(source, folder))
 
 
 def find_takes(source: str, folder: Path, objects: Path | None = None) -> Listing:
