@@ -103,7 +103,7 @@ class Surface:
         distance = np.linalg.norm(query - self.grid.nearest(query), axis=-1)
         near = distance < EXACT_WITHIN
         distance[near] = self._tree.query(query[near])[0]
-        return np.where(self.grid.encloses(query), -distance, distance)
+        return np.asarray(np.where(self.grid.encloses(query), -distance, distance))
 
 
 @dataclass(frozen=True)

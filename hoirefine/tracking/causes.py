@@ -57,7 +57,7 @@ def _jumps(item: RigidObject) -> Array:
     radius = np.sqrt(np.trace(surface(item.mesh).spread))
     steps = np.diff(np.hstack([centre_track(item), radius * turn_track(item)]), axis=0)
     usual = median_filter(steps, (JUMP_CONTEXT, 1), mode="mirror")
-    return np.r_[0, np.linalg.norm(steps - usual, axis=-1)]
+    return np.pad(np.linalg.norm(steps - usual, axis=-1), (1, 0))
 
 
 def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -> Iterator[Fault]:
@@ -77,7 +77,7 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
     gaps = np.where(needed, least_in_group(zones.distances, human())[..., index], 0).max(1)
     # A kick or a bounce looks driven for a moment longer than it is, so a short spell counts only in a long handling.
     lasting = without_blips(gaps > limits.reach, limits.fault_frames)
-    brief = without_blips(gaps > limits.reach, 2) & without_blips(needed.any(1), 2 * limits.fault_frames)
+    brief = without_blips(gaps > limits.reach, 2) & without_blips(needed[:, ANY_PART], 2 * limits.fault_frames)
     yield from _found(
         Cause.NOTHING_COULD_HOLD,
         lasting if lasting.any() else brief,

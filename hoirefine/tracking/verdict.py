@@ -50,7 +50,7 @@ def _describe(failure: Failure, rollout: Rollout, limits: Limits) -> tuple[str, 
         return f"At frame {failure.frame} {WHAT_HAPPENS[failure.rule]}.", (failure.frame, failure.frame)
     first = failure.frame - limits.lost_contact_frames
     states = slice(first - rollout.frames.start, failure.frame - rollout.frames.start + 1)
-    absent = (rollout.measures.required[states] & ~rollout.measures.touching[states]).all(0).any(1)
+    absent = (rollout.measures.required[states] & ~rollout.measures.touching[states]).min(0).max(1)
     part = GROUPS[absent.argmax()].replace("any part", "body")
     return f"The {part} loses the object in frames {first} to {failure.frame}.", (first, failure.frame)
 
