@@ -1,9 +1,11 @@
 """From a capture to motion that the simulator plays."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from hoirefine.errors import ClipError
 from hoirefine.judging.judge import judge
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Capture
@@ -12,15 +14,11 @@ from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rollout import Rollout, Trajectory
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import Scene, scene_xml
-from hoirefine.repair.config import RepairConfig
-from hoirefine.repair.ilqr import Optimiser
-from hoirefine.repair.objective import Objective
-from hoirefine.repair.planner import Pace, plan
+from hoirefine.repair.config import EFFORTS, RepairConfig
 from hoirefine.repair.reference import Preparation
-from hoirefine.repair.watch import Watch
-from hoirefine.tune import P
+from hoirefine.repair.retries import Search
 
-REVISION = 1
+REVISION = 2
 
 
 def repair(
@@ -32,18 +30,16 @@ def repair(
     seed: int,
     threads: int = 1,
 ) -> tuple[Reference, Rollout]:
-    scene = Scene(scene_xml(body, capture.objects, parts, capture.supports), body)
-    kinematics = Kinematics(scene)
-    goal = Preparation(kinematics, capture, zones, parts, P.g_n, np.random.default_rng(seed)).goal()
+    """The result does not depend on `threads`. A clip that fails gives the attempt that got furthest."""
+    scene, effort = Scene(scene_xml(body, capture.objects, parts, capture.supports), body), EFFORTS[config.effort]
+    preparation = Preparation(Kinematics(scene), capture, zones, parts, effort.grasps, np.random.default_rng(seed))
     global planner
-    objective = Objective(kinematics, goal)
-    planner, watch = Optimiser(objective), Watch(objective)
-    states, ctrl = [], []
-    for kept in plan(planner, np.r_[goal.qpos[0], objective.qvel[0]], 0, Pace(P.horizon, P.advance, P.looks)):
-        watch.see(kept, len(ctrl))
-        states += list(kept.states[:-1])
-        ctrl += list(kept.ctrl)
-        if watch.strain(P.quit, len(ctrl)).max() > 1 or len(ctrl) >= P.stop:
-            break
-    trajectory = Trajectory(0, "plan", body.name, scene.xml, *np.split(np.array(states), [scene.model.nq], axis=1), np.array(ctrl)[:-1])
-    return Reference(body.name, goal.qpos), judge(capture, zones, body, trajectory)
+    with ThreadPoolExecutor(threads) as pool:
+        planner = Search(preparation, effort, pool if threads > 1 else None)
+        attempt = planner.run()
+    if not attempt.frames:
+        raise ClipError(f"{capture.name}: the simulation diverges in its first frames.")
+    states, ctrl = np.array([frame.state for frame in attempt.frames]), np.array([frame.ctrl for frame in attempt.frames])
+    qpos, qvel = np.split(states, [scene.model.nq], axis=1)
+    trajectory = Trajectory(0, "plan", body.name, scene.xml, qpos, qvel, ctrl[:-1])
+    return Reference(body.name, attempt.objective.goal.qpos), judge(capture, zones, body, trajectory)

@@ -1,0 +1,60 @@
+"""The frames planned so far, and how far each is from the reference."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.rotations import angle_between
+from hoirefine.physics.trace import Trace
+from hoirefine.repair.objective import Objective
+
+
+class Strain(NamedTuple):
+    """Errors of the worst object and of the mean key joint, and overlap, in metres; frames since a contact was lost."""
+
+    object_error: float
+    body_error: float
+    depth: float
+    lost_frames: float
+
+
+class Frame(NamedTuple):
+    state: Array
+    ctrl: Array
+    strain: Strain
+    lost: Array  # frames without a required contact, for each hand and object
+
+
+@dataclass(eq=False)
+class Attempt:
+    objective: Objective
+    frames: list[Frame] = field(default_factory=list)
+
+    def rewound(self, frames: int, objective: Objective) -> tuple["Attempt", Array]:
+        """The first frames as another attempt, and the state from which it goes on."""
+        state = self.frames[frames].state if frames else np.r_[objective.goal.qpos[0], objective.qvel[0]]
+        return Attempt(objective, self.frames[:frames]), state
+
+    def shares(self, limits: Strain, first: int = 0) -> Array:
+        """Each frame's strains over their limits, (frames, 4)."""
+        return np.reshape([frame.strain for frame in self.frames[first:]], (-1, len(limits))) / limits
+
+    def extend(self, trace: Trace) -> None:
+        objective, contacts, start = self.objective, trace.contacts, len(self.frames)
+        now, objects = slice(start, start + len(trace.ctrl)), objective.kinematics.scene.objects
+        off = np.linalg.norm(objective.tracked_points(trace.poses) - objective.points[now], axis=-1)
+        turns = angle_between(trace.poses.rotations[:, objects], objective.poses.rotations[now, objects])
+        low, high = np.moveaxis(np.sort(contacts.bodies, -1), -1, 0)
+        errors = np.c_[
+            (off[:, objective.is_object] + turns * objective.radii).max(1, initial=0),
+            off[:, ~objective.is_object].mean(1),
+            np.where(low > 0, -contacts.distances, 0).max(1),
+        ]
+        missing = objective.goal.required[now].copy()
+        for side, hand in enumerate(objective.kinematics.hands):
+            missing[:, side] &= ~(np.isin(low, hand)[..., None] & (high[..., None] == objects)).any(1)
+        for state, ctrl, error, absent in zip(trace.states.copy(), trace.ctrl.copy(), errors, missing, strict=False):
+            lost = ((self.frames[-1].lost if self.frames else 0) + 1) * absent
+            self.frames.append(Frame(state, ctrl, Strain(*error, lost.max(initial=0)), lost))
