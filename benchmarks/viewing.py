@@ -58,12 +58,20 @@ def browse(page: Path) -> None:
     for flag in (*FLAGS.split(), "--window-size=1400,1000", *["--no-sandbox"] * (os.geteuid() == 0)):
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
+
+        def busy() -> float:
+            metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+            return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
+        browser.execute_cdp_cmd("Performance.enable", {})
         browser.get(page.as_uri())
-        print(f"{'page: load':32} {browser.execute_script('return performance.now()') / 1000:7.2f} s")
+        loading, used = browser.execute_script("return performance.now()") / 1000, busy()
+        print(f"{'page: load':32} {loading:7.2f} s, {used:7.2f} s of CPU in the page's thread")
         for label, action in ACTIONS.items():
             painted = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now() - start)))"
-            taken = browser.execute_async_script(f"const start = performance.now(); {action}; {painted}")
-            print(f"{f'page: {label}':32} {taken / 1000:7.2f} s")
+            taken = browser.execute_async_script(f"const start = performance.now(); {action}; {painted}") / 1000
+            before, used = used, busy()
+            print(f"{f'page: {label}':32} {taken:7.2f} s, {used - before:7.2f} s of CPU in the page's thread")
 
 
 def main() -> None:

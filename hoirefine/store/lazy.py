@@ -35,7 +35,7 @@ def _load(record: Any, field: Field) -> Any:
     """With h5py's low-level calls, which take a third of the time."""
     files, group, name = record._files, record._group, field.name.encode()
     if h5py.h5a.exists(group, name):
-        value = _values(h5py.h5a.open(group, name)).item()
+        value = _values(h5py.h5a.open(group, name), None).item()
         value = value.decode() if isinstance(value, bytes) else value
         return files.get_mesh(value) if field.kind is Mesh else value
     if not group.links.exists(name):
@@ -45,10 +45,10 @@ def _load(record: Any, field: Field) -> Any:
         return tuple(_record(files, h5py.h5o.open(stored, b"%d" % index), field.kind) for index in range(len(stored)))
     if field.nested:
         return _record(files, stored, field.kind)
-    values = _values(stored, h5py.h5s.ALL, h5py.h5s.ALL)
+    values = _values(stored, field.spec.dtype if field.spec else None, h5py.h5s.ALL, h5py.h5s.ALL)
     return values if field.spec else tuple(item.decode() if field.kind is str else item for item in values.tolist())
 
 
-def _values(stored: Any, *spaces: Any) -> Any:
-    stored.read(*spaces, values := np.empty(stored.shape, stored.dtype))
+def _values(stored: Any, dtype: str | None, *spaces: Any) -> Any:
+    stored.read(*spaces, values := np.empty(stored.shape, dtype or stored.dtype))
     return values

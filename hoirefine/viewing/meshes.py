@@ -19,7 +19,7 @@ BOX_SIDES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """`corners` and their `normals` are (triangles, 3, 3), in the frame of each triangle's `owner`."""
+    """`corners` and their `normals` are (triangles, 3, 3), in the frame of each triangle's `owner`, in its order."""
 
     corners: Array
     normals: Array
@@ -27,12 +27,17 @@ class Solid:
 
     def moved(self, positions: Array, matrices: Array) -> "Solid":
         """With each owner at a position (owners, 3) and a rotation (owners, 3, 3)."""
-        turns = np.ascontiguousarray(matrices.swapaxes(1, 2), np.float32)[self.owner]
-        shifts = positions.astype(np.float32)[self.owner, None]
-        return Solid(self.corners @ turns + shifts, self.normals @ turns, self.owner)
+        turns, shifts = matrices.swapaxes(1, 2).astype(np.float32), positions.astype(np.float32)
+        both = np.array([self.corners, self.normals], np.float32).reshape(2, -1, 3)
+        ends = 3 * np.searchsorted(self.owner, np.arange(len(turns) + 1))
+        for start, end, turn in zip(ends[:-1].tolist(), ends[1:].tolist(), turns, strict=True):
+            both[:, start:end] = both[:, start:end] @ turn
+        both[0] += shifts.repeat(np.diff(ends), axis=0)
+        corners, normals = both.reshape(2, -1, 3, 3)
+        return Solid(corners, normals, self.owner)
 
     def only(self, chosen: Array) -> "Solid":
-        return Solid(self.corners[chosen], self.normals[chosen], self.owner[chosen])
+        return Solid(*(each.compress(chosen, axis=0) for each in (self.corners, self.normals, self.owner)))
 
 
 def merged(solids: Sequence[Solid], owners: Sequence[int]) -> Solid:

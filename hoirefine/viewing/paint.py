@@ -51,4 +51,9 @@ def on_one_side(paint: Paint, sign: int) -> Paint:
         [np.stack([a, ab, ac], 1)[lone], np.stack([ab, b, c], 1)[~lone], np.stack([ab, c, ac], 1)[~lone]]
     )
     whole = count == 3
-    return joined([Paint(paint.corners[whole], paint.colours[whole]), Paint(pieces[..., :3], pieces[..., 3:])])
+    return joined(
+        [
+            Paint(paint.corners.compress(whole, 0), paint.colours.compress(whole, 0)),
+            Paint(pieces[..., :3], pieces[..., 3:]),
+        ]
+    )

@@ -1,6 +1,6 @@
 // Draws a pose into a canvas, pixel by pixel with a depth buffer, so that it needs no WebGL.
 
-const PICTURE = { width: 1040, height: 720 };
+const PICTURE = { width: 810, height: 560 };
 const LIGHT = [-0.6, 0.7, 0.4];
 const SLANT = [0.22, 0.16];
 const TILE = 0.5;
