@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array
 
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats.faults import WRONG_LAYOUT
-from hoirefine.formats.fields import Fields, read_fields
+from hoirefine.formats.fields import read_fields
 from hoirefine.formats.smpl import CURL, SMPLH_JOINT, SMPLX_JOINT
 from hoirefine.formats.take import GENDERS, BodyKind
 from hoirefine.motion.arrays import Array
@@ -53,7 +54,7 @@ class BodyModels:
         problems = []
         for path in self._candidates(kind):
             try:
-                if model := _load(read_fields(path), kind):
+                if model := _load(path, path.stat().st_mtime_ns, kind):
                     return model
             except ClipError as error:
                 problems.append(str(error))
@@ -65,7 +66,9 @@ class BodyModels:
         if not self.folder:
             return []
         first = ".pkl" if kind.model == "smplh" and kind.betas <= 10 else ".npz"
-        files = (path for depth in range(DEEPEST) for path in self.folder.glob("*/" * depth + "[!.]*"))
+        files = (
+            path for depth in range(DEEPEST) for path in self.folder.glob("*/" * depth + "[!.]*") if path.is_file()
+        )
         return sorted(
             (path for path in files if path.suffix.lower() in (".npz", ".pkl") and _gender(path) == kind.gender),
             key=lambda path: (
@@ -90,8 +93,10 @@ def _wanted(kind: BodyKind) -> str:
     return f"It needs smplh/{kind.gender}/model.npz, from 'Extended SMPL+H model' at https://mano.is.tue.mpg.de."
 
 
-def _load(file: Fields, kind: BodyKind) -> BodyModel | None:
+@lru_cache(maxsize=16)
+def _load(path: Path, version: int, kind: BodyKind) -> BodyModel | None:
     """None if the file holds another model."""
+    file = read_fields(path)
     if "J_regressor" not in file or len(regressor := file.array("J_regressor")) != JOINTS[kind.model]:
         return None
     import torch  # takes seconds, and most sources are read without it

@@ -10,6 +10,7 @@ from hoirefine.formats.meshes import outline
 from hoirefine.formats.posing import Stretch
 from hoirefine.formats.take import Track
 from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.capture import Human
 from hoirefine.tracking.metrics import in_frame, in_world
 
 SKELETON_RANGE = (1.0, 10.0)  # metres of bone in all; an adult has about 5
@@ -24,18 +25,14 @@ FRAMES = 30
 SAME_FRAME = "Check that its poses and mesh have the person's frame and units."
 
 
-def check_bones(offsets: Array, where: str) -> None:
-    if not SKELETON_RANGE[0] < (total := np.linalg.norm(offsets, axis=-1).sum()) < SKELETON_RANGE[1]:
-        raise ClipError(f"The bones in {where} add up to {total:.3g} units. Save it in metres.", "not in metres")
-
-
-def check_stretch(stretch: Stretch) -> None:
-    """It is in metres, the person is upright on the floor, and the objects are above the floor and within reach."""
-    joints = stretch.human.positions
-    check_bones(stretch.human.offsets, "the take")
+def check_person(person: Human) -> None:
+    """In metres, and upright or lying, on the floor."""
+    joints = person.positions
+    if not SKELETON_RANGE[0] < (total := np.linalg.norm(person.offsets, axis=-1).sum()) < SKELETON_RANGE[1]:
+        raise ClipError(f"The person's bones add up to {total:.3g} units. Save it in metres.", "not in metres")
     if (speed := np.median(np.linalg.norm(np.diff(joints[:, 0], axis=0), axis=1)) * FPS) > FASTEST:
         raise ClipError(f"The person moves at {speed:.0f} m/s. Check its units and frame rate.", "not in metres")
-    posture, lowest = upright(stretch.human), joints[..., 2].min(1)
+    posture, lowest = upright(person), joints[..., 2].min(1)
     uprightness = posture[:, 2] / np.linalg.norm(posture, axis=1)
     lies = np.mean((lowest > LYING[0]) & (lowest < LYING[1])) > 0.9 and np.median(uprightness) > -0.2
     if (best := np.quantile(uprightness, 0.9)) < LEAST_UPRIGHT and not lies:
@@ -47,9 +44,13 @@ def check_stretch(stretch: Stretch) -> None:
     if usual < ON_THE_FLOOR[0] or low > ON_THE_FLOOR[1]:
         side = f"{-usual:.2f} m below" if usual < 0 else f"{low:.2f} m above"
         raise ClipError(f"The person is {side} the floor. Check its floor, units and body model.", "off the floor")
+
+
+def check_stretch(stretch: Stretch) -> None:
+    check_person(stretch.human)
     for track in stretch.tracks:
         _check_depth(track)
-    _check_reach(joints, stretch.tracks)
+    _check_reach(stretch.human.positions, stretch.tracks)
 
 
 def _spread(frames: Array) -> Array:

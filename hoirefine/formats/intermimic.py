@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hoirefine.errors import ClipError, ConfigError
-from hoirefine.formats.checks import check_bones
+from hoirefine.formats.checks import check_person
 from hoirefine.formats.faults import refuse_length, refuse_rows
 from hoirefine.formats.masses import read_masses
 from hoirefine.formats.meshes import estimate_mass, find_meshes, read_mesh
@@ -52,7 +52,7 @@ def read_capture(path: Path, mesh_path: Path, mass: float | None = None) -> Capt
     """One clip, with the mesh of its object. Without `mass`, in kg, one is estimated."""
     rows, notes = _rows(path)
     human, mended = recover_human(rows[:, JOINT_POSITIONS].reshape(-1, 52, 3), _rotations(rows, JOINT_ROTATIONS, path))
-    check_bones(human.offsets, path.name)
+    check_person(human)
     mesh = read_mesh(mesh_path)
     moving = RigidObject(
         name=mesh_path.stem,

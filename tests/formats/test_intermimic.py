@@ -107,6 +107,12 @@ def test_millimetres_are_refused(tensors):
     assert "metres" in str(failure(tensors.add("sub1_box_001", rows), tensors.mesh))
 
 
+def test_a_tensor_with_y_up_is_refused(tensors):
+    rows = tensors.rows()
+    rows[:, 162:318] = rows[:, 162:318].reshape(-1, 52, 3)[..., [1, 2, 0]].reshape(12, -1)
+    assert failure(tensors.add("sub1_box_000", rows), tensors.mesh).cause == "not upright"
+
+
 def test_clips_find_their_meshes_and_masses_in_any_letter_case(tensors, tmp_path):
     tensors.add_mesh("Small_Box")
     for name in ("sub1_box_000", "sub1_small_box_000", "sub2_BOX_000_copy", "._sub1_box_000"):
