@@ -1,12 +1,12 @@
 """A workspace's clips as the viewer asks for them: one at a time."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from hoirefine.errors import ConfigError
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.decided import RULE, failure_frames, has_lapsed, verdict_label, with_decision
 from hoirefine.stages.selection import current
-from hoirefine.stages.settings import last_used
 from hoirefine.stages.status import waits_for
 from hoirefine.stages.wording import count
 from hoirefine.store.decisions import decide, read_decisions
@@ -25,7 +25,7 @@ class Shelf:
         self.entries = list(entries)
         self.made: dict[str, bool | None] = {}
         self._workspace, self._artifact = workspace, artifact
-        self._decisions, self._limits = read_decisions(workspace), last_used(workspace, "filtered", Limits)
+        self._decisions = read_decisions(workspace)
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -63,6 +63,13 @@ class Shelf:
             )
         self._decisions, self.made[entry.id] = decide(self._workspace, entry.id, seen, keep), keep
         return self._outcome(self._judged(entry))
+
+    @cached_property
+    def _limits(self) -> Limits:
+        """The settings and the filter are imported late, since most clips open sooner without them."""
+        from hoirefine.stages.settings import last_used
+
+        return last_used(self._workspace, "filtered", Limits)
 
     def _judged(self, entry: Entry) -> Entry:
         """A clip that waits for the filter is judged alone, so that the others are not read."""

@@ -29,7 +29,7 @@ def watch(player: Player, size: tuple[int, int]) -> float | None:
             if last and player.playing:
                 player.pass_time(min(now - last, LONGEST_STEP))
                 frames, seconds = frames + (player.frame != before), seconds + now - last
-            last = now
+            last = now if drawn else None  # the clip starts with its first picture
             detail = MOVING if player.playing or now - controls.touched < SETTLING else STILL
             if drawn == (wanted := (player.frame, controls.touched, layout, detail)):
                 time.sleep(IDLE)

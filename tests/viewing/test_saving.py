@@ -1,6 +1,8 @@
 """Pictures and videos, without a screen."""
 
 import json
+import subprocess
+import sys
 
 import av
 import numpy as np
@@ -43,6 +45,13 @@ def test_any_artifact_opens_and_only_that_clip_is_read(curated, tmp_path, monkey
     assert summary.frame == 50 and names and names <= set(curated.artifact("refined").entries["test/b_lift"].files)
     assert sum(halves(tmp_path / "a.png", palette.OBJECT)) > 200
     assert (sum(halves(tmp_path / "a.png", palette.MARK_COLOURS[palette.Mark.MISSED])) > 5) == (artifact != "raw")
+
+
+def test_a_filtered_clip_opens_without_the_slow_libraries(curated, tmp_path):
+    hoirefine.filter(progress=False)
+    code = "import sys, hoirefine; hoirefine.view(save='a.png', size=(320, 200)); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    assert "open3d" in loaded and not {"scipy", "trimesh", "torch", "av"} & set(loaded)
 
 
 def test_a_picture_shows_the_failure(curated, tmp_path):
