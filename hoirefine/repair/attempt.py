@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hoirefine.motion.arrays import Array
+from hoirefine.motion.rollout import Trajectory
 from hoirefine.motion.rotations import angle_between
 from hoirefine.physics.trace import Trace
 from hoirefine.repair.objective import Objective
+
+LASTING_RISE = 0.0006  # a frame; a finger that has pierced a thin wall stays deep, and a knock does not
 
 
 class Strain(NamedTuple):
@@ -17,6 +20,7 @@ class Strain(NamedTuple):
     object_error: float
     body_error: float
     depth: float
+    lasting_depth: float
     lost_frames: float
 
 
@@ -38,8 +42,14 @@ class Attempt:
         return Attempt(objective, self.frames[:frames]), state
 
     def shares(self, limits: Strain, first: int = 0) -> Array:
-        """Each frame's strains over their limits, (frames, 4)."""
+        """Each frame's strains over their limits, (frames, strains)."""
         return np.reshape([frame.strain for frame in self.frames[first:]], (-1, len(limits))) / limits
+
+    def trajectory(self) -> Trajectory:
+        scene = self.objective.kinematics.scene
+        qpos, qvel = np.split(np.array([frame.state for frame in self.frames]), [scene.model.nq], axis=1)
+        ctrl = np.array([frame.ctrl for frame in self.frames])[:-1]
+        return Trajectory(0, "plan", scene.body.name, scene.xml, qpos, qvel, ctrl)
 
     def extend(self, trace: Trace) -> None:
         objective, contacts, start = self.objective, trace.contacts, len(self.frames)
@@ -57,4 +67,5 @@ class Attempt:
             missing[:, side] &= ~(np.isin(low, hand)[..., None] & (high[..., None] == objects)).any(1)
         for state, ctrl, error, absent in zip(trace.states.copy(), trace.ctrl.copy(), errors, missing, strict=False):
             lost = ((self.frames[-1].lost if self.frames else 0) + 1) * absent
-            self.frames.append(Frame(state, ctrl, Strain(*error, lost.max(initial=0)), lost))
+            lasting = min(error[2], (self.frames[-1].strain.lasting_depth if self.frames else 0) + LASTING_RISE)
+            self.frames.append(Frame(state, ctrl, Strain(*error, lasting, lost.max(initial=0)), lost))

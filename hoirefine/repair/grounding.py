@@ -40,10 +40,13 @@ def floating_height(feet: list[Track], soles: list[Array]) -> float:
     return float(np.median(np.min([foot.positions[:, 2] + sole[:, 2].min() for foot, sole in zip(feet, soles, strict=True)], 0)))
 
 
-def _stance(foot: Track, sole: Array) -> Array:
-    speeds = np.linalg.norm(rate(foot.at(np.s_[:, None]).place(sole)), axis=-1)
-    slow = speeds.mean(1) < P.stance_speed
-    return without_blips(bridged(slow & (lowest(foot, sole) < STANCE_HEIGHT), 2), 3)
+def find_stance(feet: list[Track], soles: list[Array]) -> Array:
+    """Bool (frames, feet). The slowest foot may move faster and still stand, since something has to bear the body."""
+    pairs = list(zip(feet, soles, strict=True))
+    speeds = np.array([np.linalg.norm(rate(f.at(np.s_[:, None]).place(sole)), axis=-1).mean(1) for f, sole in pairs])
+    slow = speeds < np.where(speeds == speeds.min(0), P.stance_speed2, P.stance_speed)
+    low = np.array([lowest(*pair) < STANCE_HEIGHT for pair in pairs])
+    return np.stack([without_blips(bridged(flags, 2), 3) for flags in slow & low], axis=1)
 
 
 def _planted(foot: Track, sole: Array) -> Track:
@@ -54,16 +57,15 @@ def _planted(foot: Track, sole: Array) -> Track:
     return Track(pose.positions + (SKIN - lowest(pose, sole)) * UP, pose.rotations)
 
 
-def ground_foot(foot: Track, sole: Array) -> tuple[Track, Array]:
-    """A track that is flat and still in each stance and clears the floor between them, and the stance flags."""
-    stance = _stance(foot, sole)
+def ground_foot(foot: Track, sole: Array, stance: Array) -> Track:
+    """A track that is flat and still in each stance and clears the floor between them."""
     change = np.zeros((len(stance), 6))
     for run in stretches(stance):
         change[run] = foot.at(run).change_to(_planted(foot.at(run), sole))
     foot = smooth_track(foot.shifted(fill_between(change, stance)), P.foot_smooth)
     clearance = SKIN + P.clearance * (1 - closeness(stance, P.clear_frames))
     lift = np.maximum(clearance - lowest(foot, sole), 0)
-    return Track(foot.positions + np.maximum(lift, smooth(lift, 1) * ~stance)[:, None] * UP, foot.rotations), stance
+    return Track(foot.positions + np.maximum(lift, smooth(lift, 1) * ~stance)[:, None] * UP, foot.rotations)
 
 
 def _settled(track: Track, vertices: Array, centre: Array) -> Track:

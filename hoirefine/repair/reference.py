@@ -1,6 +1,7 @@
 """Prepare the motion that the planner follows: feet on the floor, hands on the object, nothing overlapping."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from hoirefine.physics.kinematics import Kinematics
 from hoirefine.repair.approach import hand_path
 from hoirefine.repair.goal import Goal, Presses
 from hoirefine.repair.grasps import Hold, choose, grip_wrenches
-from hoirefine.repair.grounding import UP, floating_height, ground_foot, ground_object, lowest, sole_points
+from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, ground_object, lowest, sole_points
 from hoirefine.repair.hand_fit import Hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
@@ -78,17 +79,16 @@ class Preparation:
         body = self.body
         soles = [sole_points(body, foot) for foot in body.feet]
         targets.links.positions[:] -= floating_height([self._link(foot) for foot in body.feet], soles) * UP
-        stances = []
-        for foot, sole in zip(body.feet, soles, strict=True):
+        stances = find_stance([targets.links.at(np.s_[:, link]) for link in body.indices(*body.feet)], soles)
+        for foot, sole, stance in zip(body.feet, soles, stances.T, strict=True):
             link, *toes = body.subtree(foot)
-            track, stance = ground_foot(targets.links.at(np.s_[:, link]), sole)
+            track = ground_foot(targets.links.at(np.s_[:, link]), sole, stance)
             targets.links.positions[:, link] = track.positions
             targets.links.rotations[:, [link, *toes]] = track.rotations[:, None]
             weights = P.ik_swing + P.ik_foot * closeness(stance, 6)
             targets.position_weights[:, link], targets.position_weights[:, toes] = weights, 0
             targets.rotation_weights[:, [link, *toes]] = 0.2 * weights[:, None]
-            stances.append(stance)
-        return np.stack(stances, axis=1)
+        return stances
 
     def _path(self, holds: list[Hold]) -> tuple[Track, Array]:
         """A grasp that the hand cannot reach or leave without a knock is traded for another."""
@@ -158,6 +158,9 @@ class Preparation:
         for side, item in np.argwhere(self.holding.any(0)):
             self._reach(targets, [hold for hold in self.holds if (hold.side, hold.item) == (side, item)])
         presses = self._presses()
-        qpos = self.fitter.fit(targets, first_guess(self.kinematics, targets), P.ik_first)
+        yielding, hands = targets.position_weights.copy(), self.body.indices(*self.body.hands)
+        yielding[:, hands] = np.minimum(yielding[:, hands], P.sh_w)
+        qpos = first_guess(self.kinematics, targets)
+        qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, P.ik_first)
         self._bring_within_reach(targets, qpos, presses)
         return Goal(self.fitter.fit(targets, qpos, P.ik_avoid), stance, self.holding, self.required, presses)

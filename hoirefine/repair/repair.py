@@ -11,7 +11,7 @@ from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Reference, Zones
 from hoirefine.motion.parts import ConvexParts
-from hoirefine.motion.rollout import Rollout, Trajectory
+from hoirefine.motion.rollout import Rollout
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import Scene, scene_xml
 from hoirefine.repair.config import EFFORTS, RepairConfig
@@ -39,7 +39,4 @@ def repair(
         attempt = planner.run()
     if not attempt.frames:
         raise ClipError(f"{capture.name}: the simulation diverges in its first frames.")
-    states, ctrl = np.array([frame.state for frame in attempt.frames]), np.array([frame.ctrl for frame in attempt.frames])
-    qpos, qvel = np.split(states, [scene.model.nq], axis=1)
-    trajectory = Trajectory(0, "plan", body.name, scene.xml, qpos, qvel, ctrl[:-1])
-    return Reference(body.name, attempt.objective.goal.qpos), judge(capture, zones, body, trajectory)
+    return Reference(body.name, attempt.objective.goal.qpos), judge(capture, zones, body, attempt.trajectory())

@@ -15,9 +15,9 @@ from hoirefine.tune import P
 
 # The first half of the budget is spent on anything that is not good, the rest only on what is about to fail.
 GOOD = Strain(*P.good)
-BEARABLE = Strain(object_error=0.25, body_error=0.25, depth=0.03, lost_frames=10)
-HOPELESS = Strain(object_error=0.5, body_error=0.5, depth=np.inf, lost_frames=20)
-CALM = Strain(object_error=0.04, body_error=0.06, depth=0.006, lost_frames=np.inf)
+BEARABLE = Strain(object_error=0.25, body_error=0.25, depth=0.04, lasting_depth=0.012, lost_frames=10)
+HOPELESS = Strain(object_error=0.5, body_error=0.5, depth=np.inf, lasting_depth=np.inf, lost_frames=20)
+CALM = Strain(object_error=0.04, body_error=0.06, depth=0.006, lasting_depth=0.003, lost_frames=np.inf)
 RUN_UP = 16
 SHORTEST_BUDGET, LONGEST_BUDGET = 180, 100_000
 SAME_FAILURE = 45
