@@ -80,7 +80,9 @@ def compare(path, args):
     ours = repair(capture, zones, parts, body, RepairConfig(), 0)[1]
     each, rng = (time.process_time() - start) / capture.frames, np.random.default_rng(0)
     kinematics = Kinematics(Scene(ours.trajectory.scene_xml, body))
-    objective = Objective(kinematics, Preparation(kinematics, capture, zones, parts, EFFORTS["default"].grasps, rng).goal())
+    objective = Objective(
+        kinematics, Preparation(kinematics, capture, zones, parts, EFFORTS["default"].grasps, rng).goal()
+    )
     sampled = [judge(capture, zones, body, cross_entropy(objective, n * each, args.noise, rng)) for n in args.times]
     return [outcome(rollout) for rollout in (ours, *sampled)]
 

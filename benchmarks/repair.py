@@ -53,7 +53,10 @@ def score(args, workspace, kept):
     if any(row["clip"] in TUNED_ON for row in rows):
         describe("Tuned on", [row for row in rows if row["clip"] in TUNED_ON])
         describe("The others", [row for row in rows if row["clip"] not in TUNED_ON])
-    print("Kept, yet failed by the referee:", [r["clip"] for r in rows if r["faults"] and f"intermimic/{r['clip']}" in kept])
+    print(
+        "Kept, yet failed by the referee:",
+        [r["clip"] for r in rows if r["faults"] and f"intermimic/{r['clip']}" in kept],
+    )
 
 
 def main():

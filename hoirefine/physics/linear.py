@@ -5,7 +5,7 @@ acceleration solves a linear system, which is differentiated here. That costs ab
 simulation; finite differences cost over a hundred. Coriolis terms are left out, as they are small at human speeds.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -15,13 +15,12 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.kinematics import Kinematics, wrench
 from hoirefine.physics.trace import Trace
-from hoirefine.tune import P
 
 F32 = np.float32
+SATURATED_GAIN = 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class Linear:
+class Linear(NamedTuple):
     """Columns are a step in position (nv), a change of velocity (nv) and a change of control (nu)."""
 
     next_state: Array  # (frames, 2 nv, columns)
@@ -29,8 +28,7 @@ class Linear:
     drift: Array  # (frames, 2 nv): how the next state moves once the released contacts are gone
 
 
-@dataclass(frozen=True, eq=False)
-class Modes:
+class Modes(NamedTuple):
     """What to assume of each contact (frames, contacts), where its true derivative would mislead."""
 
     trust: Array  # scales the stiffness of each edge
@@ -57,7 +55,9 @@ class Lineariser:
         pushes = (contacts.forces[..., None] * contacts.edges).sum(2)
 
         def loads(points: Array, forces: Array) -> Array:
-            return np.concatenate([forces, (points[..., None] * forces[..., None, :]).reshape(*forces.shape[:2], 9)], -1)
+            return np.concatenate(
+                [forces, (points[..., None] * forces[..., None, :]).reshape(*forces.shape[:2], 9)], -1
+            )
 
         total = self.kinematics.moves.T @ loads(poses.centres, weights) + moved.mT @ loads(contacts.points, pushes)
         moments = total[..., 3:].reshape(*total.shape[:2], 3, 3)
@@ -86,7 +86,7 @@ class Lineariser:
         kinematics, nv = self.kinematics, self.model.nv
         dofs, limits = kinematics.driven_dofs, self.model.actuator_forcerange[:, 1]
         # A saturated servo keeps a little gain, or nothing could ever lead it out of saturation.
-        gain = np.where(np.abs(trace.torques) < limits, 1.0, P.sat)
+        gain = np.where(np.abs(trace.torques) < limits, 1.0, SATURATED_GAIN)
         kp = gain * kinematics.kp
         force[:, dofs, dofs] -= kp
         force[:, dofs, nv + dofs] -= gain * kinematics.kd
@@ -132,7 +132,7 @@ class Lineariser:
         forces = -weighted.astype(F32) @ yielding
         forces[..., :nv] += hardening * jacobian[:, :, :1]
         state = self._integrate(acceleration)
-        return Linear(state[..., :-1], forces, state[..., -1])
+        return Linear(state[..., :-1].copy(), forces, state[..., -1].copy())
 
     def _integrate(self, acceleration: Array) -> Array:
         nv, dt = self.model.nv, F32(self.model.opt.timestep)

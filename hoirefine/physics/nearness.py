@@ -55,4 +55,5 @@ class Nearness:
         bodies = self.model.geom_bodyid[geoms]
         normals[bodies[:, 0] < bodies[:, 1]] *= -1
         ordered = np.sort(bodies)[:, ::-1]
-        return Gaps(*(padded(values, present) for values in (ordered, points, normals)), padded(distances, present, np.inf))
+        ordered, points, normals = (padded(values, present) for values in (ordered, points, normals))
+        return Gaps(ordered, points, normals, padded(distances, present, np.inf))

@@ -10,13 +10,16 @@ from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Mesh, RigidObject, Support
 from hoirefine.motion.parts import ConvexParts
-from hoirefine.tune import P
 
 TIMESTEP = 1 / (2 * FPS)
-SKIN = P.skin
+SKIN = 0.002  # solids touch from this far apart, so that pressing ones do not overlap
 GRIP_FRICTION = 1.0
-BODY_FRICTION = P.mu_body
-OBJECT_FRICTION = P.mu
+BODY_FRICTION = 0.5
+OBJECT_FRICTION = 0.4
+
+_FIRM = 'solimp="0.97 0.99 0.004"'
+# In firm contact MuJoCo makes a sliding object hop. A contact that hardens with depth lets it glide.
+_CUSHIONED = 'solimp="0.0001 0.9 0.02"'
 
 # Without the warm start, qpos and qvel are the whole state, so any frame is a valid start.
 _FRAME = f"""
@@ -26,10 +29,11 @@ _FRAME = f"""
     <flag warmstart="disable" multiccd="disable" island="disable" autoreset="disable"/>
   </option>
   <default>
-    <geom solref="{2 * TIMESTEP!r} 1" solimp="{P.solimp_o}" friction="{OBJECT_FRICTION}" margin="{SKIN}"/>
-    <pair solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" friction="0.3 0.3" margin="{SKIN}"/>
+    <geom solref="{2 * TIMESTEP!r} 1" {_CUSHIONED} friction="{OBJECT_FRICTION}" margin="{SKIN}"/>
+    <pair solref="{2 * TIMESTEP!r} 1" {_FIRM} friction="0.3 0.3" margin="{SKIN}"/>
     <default class="link">
-      <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" solref="{2 * TIMESTEP!r} {P.zeta}" solimp="{P.solimp}" margin="0" rgba="0.8 0.7 0.6 1"/>
+      <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" {_FIRM} margin="0"
+        rgba="0.8 0.7 0.6 1"/>
       <default class="grip"><geom friction="{GRIP_FRICTION}"/></default>
     </default>
     <default class="object"><geom type="mesh" contype="1" conaffinity="1" rgba="0.3 0.5 0.8 1"/></default>

@@ -36,7 +36,9 @@ def _with_sensors(scene: Scene) -> mujoco.MjModel:
     for solid in (*scene.links, *scene.objects):
         for partner in (0, *scene.objects):
             names = {"objname": scene.model.body(solid).name, "refname": scene.model.body(partner).name}
-            spec.add_sensor(type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=body, reftype=body, intprm=[_FORCE, _NET, 1], **names)
+            spec.add_sensor(
+                type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=body, reftype=body, intprm=[_FORCE, _NET, 1], **names
+            )
     return spec.compile()
 
 
@@ -49,7 +51,8 @@ class Simulator:
         self.scenes, self.envs = scenes, len(scene_of_env)
         self._members = [np.flatnonzero(np.equal(scene_of_env, index)) for index in np.unique(scene_of_env)]
         self._batches = [
-            Batch(_with_sensors(scenes[scene_of_env[envs[0]]]), len(envs), threads, forward=True) for envs in self._members
+            Batch(_with_sensors(scenes[scene_of_env[envs[0]]]), len(envs), threads, forward=True)
+            for envs in self._members
         ]
         self._fields = [{name: batch.bind(name) for name in _FIELDS} for batch in self._batches]
 

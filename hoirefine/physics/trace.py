@@ -54,7 +54,9 @@ def cut(whole: Trace, frames: slice) -> Trace:
 
 def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     counts = [len(row[0]) for row in rows]
-    geoms, points, axes, friction, distances, margins, address, forces, inertia, gains = map(np.concatenate, zip(*rows, strict=True))
+    geoms, points, axes, friction, distances, margins, address, forces, inertia, gains = map(
+        np.concatenate, zip(*rows, strict=True)
+    )
     first = address + np.repeat(np.cumsum([0] + [len(row[-1]) for row in rows[:-1]]), counts)
     axes = axes.reshape(-1, 3, 3)
     edges = axes[:, :1] + friction[:, :1, None] * (_EDGES @ axes)
@@ -62,16 +64,30 @@ def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     present[present] = active
     first = first[active]
     geometry = (values[active] for values in (model.geom_bodyid[geoms], points, axes, edges, distances))
-    springs = forces[first[:, None] + np.arange(4)], inertia[first], gains[first, 0] * (gains[first, 2] + gains[first, 3] * (distances - margins)[active]), gains[first, 1], gains[first, 3] / gains[first, 2] / (1 - gains[first, 2])
+    stiffness, damping, impedance, slope = gains[first].T
+    stiffness = stiffness * (impedance + slope * (distances - margins)[active])
+    hardening = slope / impedance / (1 - impedance)
+    springs = forces[first[:, None] + np.arange(4)], inertia[first], stiffness, damping, hardening
     return Contacts(*(padded(values, present) for values in (*geometry, *springs)))
 
 
-def trace(kinematics: Kinematics, data: mujoco.MjData, state: Array, frames: int, control: Callable[[int, Array], Array]) -> Trace | None:
+def trace(
+    kinematics: Kinematics, data: mujoco.MjData, state: Array, frames: int, control: Callable[[int, Array], Array]
+) -> Trace | None:
     """`control(frame, state)` gives each frame's targets. None if the simulation diverges."""
     model, nq = kinematics.model, kinematics.model.nq
     qpos, qvel, ctrl = data.qpos, data.qvel, data.ctrl
     qpos[:], qvel[:] = state[:nq], state[nq:]
-    watched = (ctrl, data.xpos, data.xquat, data.xipos, data.cdof, data.subtree_com, data.cvel, data.M)
+    watched: tuple[Array, ...] = (
+        ctrl,
+        data.xpos,
+        data.xquat,
+        data.xipos,
+        data.cdof,
+        data.subtree_com,
+        data.cvel,
+        data.M,
+    )
     watched += (data.actuator_length, data.actuator_force)
     tables = [np.empty((frames, *field.shape)) for field in watched]
     states, touches = np.tile(state, (frames + 1, 1)), []
@@ -82,13 +98,23 @@ def trace(kinematics: Kinematics, data: mujoco.MjData, state: Array, frames: int
         for table, field in zip(tables, watched, strict=True):
             table[frame] = field
         contact = data.contact
-        found = (contact.geom, contact.pos, contact.frame, contact.friction, contact.dist, contact.includemargin, contact.efc_address)
+        found = (
+            contact.geom,
+            contact.pos,
+            contact.frame,
+            contact.friction,
+            contact.dist,
+            contact.includemargin,
+            contact.efc_address,
+        )
         touches.append(tuple(field.copy() for field in (*found, data.efc_force, data.efc_D, data.efc_KBIP)))
         mujoco.mj_step(model, data, kinematics.scene.substeps - 1)
         if not np.abs(qvel).max() < FASTEST:
             return None
         states[frame + 1, :nq], states[frame + 1, nq:] = qpos, qvel
     applied, positions, rotations, centres, twists, trees, velocities, inertia, angles, torques = tables
-    poses = Poses(states[:-1, :nq], positions, rotations, centres, kinematics.about_origin(twists, trees, model.dof_bodyid))
+    poses = Poses(
+        states[:-1, :nq], positions, rotations, centres, kinematics.about_origin(twists, trees, model.dof_bodyid)
+    )
     velocities = kinematics.about_origin(velocities, trees, np.arange(model.nbody))
     return Trace(states, applied, poses, velocities, inertia, angles, torques, _contacts(model, touches))

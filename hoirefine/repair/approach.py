@@ -7,13 +7,18 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.repair.grasps import Hold
-from hoirefine.repair.hand_fit import Hand
+from hoirefine.repair.hand import Hand
 from hoirefine.repair.tracks import Track, closeness, fill_between, smooth_track
 from hoirefine.tracking.stretches import stretches
-from hoirefine.tune import P
 
 _COMPASS = np.array([way for way in product((-1, 0, 1), repeat=3) if any(way)])
 _COMPASS = _COMPASS / np.linalg.norm(_COMPASS, axis=1, keepdims=True)
+# In frames, counted from the grasp.
+BENDING, BRAKING, CLOSING = 18, 7, 10
+DETOUR, WIDEST, OPENED = 18, 6, 3
+# In metres. A knock, a swerve and opening the fingers fully each cost about 1.
+CLEARANCE, KNOCK, SWERVE = 0.014, 0.005, 0.03
+STRIDES = (0.05, 0.025)
 
 
 def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array]:
@@ -22,31 +27,31 @@ def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) 
     for hold in holds:
         change[hold.frames] = captured.at(hold.frames).change_to(hold.fits.wrists.at(hold.choice).carry(hand.middle))
         fingers[hold.frames] = hold.fits.fingers[hold.choice]
-    path = captured.shifted(fill_between(change, holding) * closeness(holding, P.r_ramp)[:, None])
+    path = captured.shifted(fill_between(change, holding) * closeness(holding, BENDING)[:, None])
     rests = Track(*(fill_between(part, holding) for part in smooth_track(path, 0.1)))
     rests = Track(rests.positions, rests.rotations / np.linalg.norm(rests.rotations, axis=1, keepdims=True))
-    path = path.shifted(path.change_to(rests) * closeness(holding, P.r_ease)[:, None])
-    return path, fill_between(fingers, holding) * closeness(holding, P.r_fing)[:, None]
+    path = path.shifted(path.change_to(rests) * closeness(holding, BRAKING)[:, None])
+    return path, fill_between(fingers, holding) * closeness(holding, CLOSING)[:, None]
 
 
 def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float) -> tuple[Array, Array, float]:
     """The least swerve and opening of the fingers that keeps the hand clear. `away` counts frames from the grasp."""
-    rise = np.minimum(away / min(P.ap_peak, length / 2), 1)
-    fall = np.clip((length - away) / (length - min(P.ap_peak, length / 2)), 0, 1)
+    rise = np.minimum(away / min(WIDEST, length / 2), 1)
+    fall = np.clip((length - away) / (length - min(WIDEST, length / 2)), 0, 1)
     swerve = (np.sin(np.pi / 2 * rise) * np.sin(np.pi / 2 * fall))[:, None] ** 2
-    opening = (np.sin(np.pi / 2 * np.minimum(away / P.ap_open, 1)) * np.sin(np.pi / 2 * fall))[:, None] ** 2
-    clearance = P.ap_clear * np.minimum(away / P.ap_peak, 1)[:, None] ** 2
+    opening = (np.sin(np.pi / 2 * np.minimum(away / OPENED, 1)) * np.sin(np.pi / 2 * fall))[:, None] ** 2
+    clearance = CLEARANCE * np.minimum(away / WIDEST, 1)[:, None] ** 2
 
     def cost(choice: tuple[Array, float]) -> float:
         offset, share = choice
         tried = Track(path.positions + swerve * offset, path.rotations)
         gaps = hand.gaps(tried, fingers + share * opening * (hand.open - fingers))
         crowding = np.maximum(clearance - gaps, 0).max(1)
-        return float((crowding**2).sum() / P.ap_hit**2 + offset @ offset / P.ap_far**2 + share * P.ap_share)
+        return float((crowding**2).sum() / KNOCK**2 + offset @ offset / SWERVE**2 + share * 0.5)
 
     best = min(((np.zeros(3), share) for share in (0, 0.5, 1)), key=cost)
-    for stride in P.ap_strides:
-        if cost(best) > (stride / P.ap_far) ** 2:
+    for stride in STRIDES:
+        if cost(best) > (stride / SWERVE) ** 2:
             offset = min([best, *((best[0] + stride * way, max(best[1], 0.5)) for way in _COMPASS)], key=cost)[0]
             best = min(((offset, share) for share in (0, 0.5, 1)), key=cost)
     return swerve * best[0], best[1] * opening * (hand.open - fingers), cost(best)
@@ -60,8 +65,8 @@ def hand_path(captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[T
     for free in stretches(~holding):
         for grasp, step in ((free.start - 1, 1), (free.stop, -1)):
             if 0 <= grasp < len(holding):
-                between = 0 < free.start and free.stop < len(holding)
-                length = min(P.ap_len, len(free) + 1) if between else P.ap_len
+                between = free.start > 0 and free.stop < len(holding)
+                length = min(DETOUR, len(free) + 1) if between else DETOUR
                 away = np.arange(1, min(length, len(free) + 1))
                 frames = grasp + step * away
                 shift, turn, cost = _detour(hand, path.at(frames), fingers[frames], away, length)

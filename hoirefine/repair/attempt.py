@@ -43,7 +43,7 @@ class Attempt:
 
     def shares(self, limits: Strain, first: int = 0) -> Array:
         """Each frame's strains over their limits, (frames, strains)."""
-        return np.reshape([frame.strain for frame in self.frames[first:]], (-1, len(limits))) / limits
+        return np.asarray(np.reshape([frame.strain for frame in self.frames[first:]], (-1, len(limits))) / limits)
 
     def trajectory(self) -> Trajectory:
         scene = self.objective.kinematics.scene
@@ -67,5 +67,8 @@ class Attempt:
             missing[:, side] &= ~(np.isin(low, hand)[..., None] & (high[..., None] == objects)).any(1)
         for state, ctrl, error, absent in zip(trace.states.copy(), trace.ctrl.copy(), errors, missing, strict=False):
             lost = ((self.frames[-1].lost if self.frames else 0) + 1) * absent
-            lasting = min(error[2], (self.frames[-1].strain.lasting_depth if self.frames else 0) + LASTING_RISE)
-            self.frames.append(Frame(state, ctrl, Strain(*error, lasting, lost.max(initial=0)), lost))
+            object_error, body_error, depth = error
+            lasting = min(depth, (self.frames[-1].strain.lasting_depth if self.frames else 0) + LASTING_RISE)
+            self.frames.append(
+                Frame(state, ctrl, Strain(object_error, body_error, depth, lasting, lost.max(initial=0)), lost)
+            )

@@ -5,12 +5,11 @@ from typing import Literal
 
 from hoirefine.errors import ConfigError
 from hoirefine.repair.planner import Pace
-from hoirefine.tune import P
 
 
 @dataclass(frozen=True)
 class Effort:
-    """`grasps` is the number tried for each hold. `retries` is how much may be planned again, in clip lengths."""
+    """`grasps` is the number tried for each hold. `retries` is the work allowed beyond one pass, in passes."""
 
     grasps: int
     pace: Pace
@@ -19,9 +18,9 @@ class Effort:
 
 
 EFFORTS = {
-    "fast": Effort(32, Pace(16, 4, 3), Pace(18, 3, 5), 1.0),
-    "default": Effort(P.g_n, Pace(P.horizon, P.advance, P.looks), Pace(20, 2, 8), P.retries),
-    "thorough": Effort(128, Pace(22, 2, 8), Pace(24, 1, 12), 6.0),
+    "fast": Effort(32, Pace(16, 4, 3), Pace(18, 3, 5), 2),
+    "default": Effort(64, Pace(18, 3, 5), Pace(20, 2, 8), 6),
+    "thorough": Effort(128, Pace(22, 2, 8), Pace(24, 1, 12), 10),
 }
 
 

@@ -9,10 +9,19 @@ from hoirefine.physics.linear import F32, Linear, Modes
 from hoirefine.physics.trace import Trace
 from hoirefine.repair.goal import Goal
 from hoirefine.repair.residuals import Rows
-from hoirefine.repair.tracks import Track, body_tracks, closeness
-from hoirefine.tune import P
+from hoirefine.repair.tracks import body_tracks, closeness
 
 GROUND, ITSELF, FIRST_OBJECT = range(3)
+# Weights of pressing, and of being spared a force.
+STANDING, HOLDING = 0.15, 0.2
+SWINGING, LIFTING, CRUSHING, KNOCKING, BRUSHING = 0.1, 0.2, 0.03, 0.05, 0.03
+# The usual force on one edge of a friction pyramid: in newtons, or as a share of the object's weight.
+FOOT_FORCE, HAND_FORCE, OTHER_FORCE = 15.0, 1.5, 20.0
+HAND_SHARE, FLOOR_SHARE = 0.03, 0.05
+LIGHT_LOAD = 0.2  # of the usual force
+UNWANTED_GRIP = 0.3
+LIFT_FROM, LIFT_OVER = 0.003, 0.01
+PRESS_DEPTH, PRESS_WEIGHT, OVERLAP_WEIGHT = 0.004, 10.0, 30.0
 
 
 class ContactPlan:
@@ -25,19 +34,18 @@ class ContactPlan:
         self.partners[scene.links], self.partners[scene.objects] = ITSELF, FIRST_OBJECT + np.arange(len(scene.objects))
         shape = len(goal.qpos), FIRST_OBJECT + len(scene.objects), model.nbody
         self.pressing, self.sparing = np.zeros((2, *shape), F32)
-        self.usual_forces = np.full(shape[1:], P.f_other)
-        self.sparing[:, ITSELF:, scene.links] = P.c_other
+        self.usual_forces = np.full(shape[1:], OTHER_FORCE)
+        self.sparing[:, ITSELF:, scene.links] = BRUSHING
         for links, stance in zip(kinematics.feet, goal.stance.T, strict=True):
-            self.pressing[:, GROUND, links[0]] = P.c_stance * (1 - closeness(~stance, P.c_ramp))
-            self.pressing[:, GROUND, links[1:]] = P.c_toe * self.pressing[:, GROUND, links[:1]]
-            self.sparing[:, GROUND, links] = P.c_swing * (1 - closeness(stance, P.c_ramp2))[:, None]
-            self.usual_forces[GROUND, links] = P.f_foot
+            self.pressing[:, GROUND, links[0]] = STANDING * (1 - closeness(~stance, 3))
+            self.sparing[:, GROUND, links] = SWINGING * (1 - closeness(stance, 2))[:, None]
+            self.usual_forces[GROUND, links] = FOOT_FORCE
         weights = model.body_mass[scene.objects] * GRAVITY
-        self.usual_forces[GROUND, scene.objects] = P.f_obj * weights
+        self.usual_forces[GROUND, scene.objects] = FLOOR_SHARE * weights
         for links, wanted in zip(kinematics.hands, (goal.holding | goal.required).swapaxes(0, 1), strict=True):
-            self.pressing[:, FIRST_OBJECT:, links] = P.c_hold * wanted[..., None]
-            self.sparing[:, FIRST_OBJECT:, links] = np.where(wanted, P.c_crush, P.c_free)[..., None]
-            self.usual_forces[FIRST_OBJECT:, links] = P.f_hand + P.f_hand_w * weights[:, None]
+            self.pressing[:, FIRST_OBJECT:, links] = HOLDING * wanted[..., None]
+            self.sparing[:, FIRST_OBJECT:, links] = np.where(wanted, CRUSHING, KNOCKING)[..., None]
+            self.usual_forces[FIRST_OBJECT:, links] = HAND_FORCE + HAND_SHARE * weights[:, None]
         self.pressers = np.flatnonzero(goal.presses.normals.any((0, 2)))
 
 
@@ -56,11 +64,13 @@ class ContactErrors:
         self.on_body = (plan.partners[low] == ITSELF) | (plan.partners[high] == ITSELF)
         self.lifted = self._lifted(high) * ((low == 0) & (plan.partners[high] >= FIRST_OBJECT))
         self.pressing = plan.pressing[frames, partner, body][..., None]
-        self.sparing = (plan.sparing[frames, partner, body] + P.c_air * self.lifted)[..., None]
+        self.sparing = (plan.sparing[frames, partner, body] + LIFTING * self.lifted)[..., None]
         self.usual = plan.usual_forces[partner, body][..., None]
         self.unwanted = (partner != GROUND) & (self.pressing[..., 0] == 0)
         self.load = load = trace.contacts.forces / self.usual
-        self.costs = (self.pressing**2 * ((1 + load) ** -2 - 1) + self.sparing**2 * load**2 / (1 + load)).sum((1, 2)) / 2
+        self.costs = (self.pressing**2 * ((1 + load) ** -2 - 1) + self.sparing**2 * load**2 / (1 + load)).sum(
+            (1, 2)
+        ) / 2
 
     def _lifted(self, bodies: Array) -> Array:
         """From 0 to 1: the reference has this point of the body higher than it is."""
@@ -68,33 +78,51 @@ class ContactErrors:
         now = body_tracks(self.trace.poses).at((frames, bodies))
         wanted = body_tracks(self.plan.poses).at((frames + self.start, bodies))
         rise = wanted.place(unrotate(now.rotations, points - now.positions))[..., 2] - points[..., 2]
-        return np.asarray(np.clip((rise - P.lift0) / P.lift1, 0, 1))
+        return np.asarray(np.clip((rise - LIFT_FROM) / LIFT_OVER, 0, 1))
 
     def modes(self) -> Modes:
         """The true derivative takes every contact for glued. A lightly loaded edge is about to let go."""
-        return Modes(self.load / (self.load + P.t_f), np.where(self.unwanted, P.t_grip, 1.0), self.lifted >= 1)
+        return Modes(
+            self.load / (self.load + LIGHT_LOAD), np.where(self.unwanted, UNWANTED_GRIP, 1.0), self.lifted >= 1
+        )
 
     def force_rows(self, linear: Linear) -> tuple[Array, Array]:
         """Errors (frames, n) and their Jacobian, with the cost's slope and a curvature that is safe to step on."""
         load, pressing, sparing, frames = self.load, self.pressing**2, self.sparing**2, len(self.load)
         spared = sparing * (2 + load) / (1 + load) ** 2 / 2
         slope = spared * load - pressing * (1 + load) ** -3
-        root = np.sqrt(P.c_curv * pressing * (1 + load) ** -4 + spared) * (load > 0)
-        errors, gain = (part.reshape(frames, -1) for part in (slope * (load > 0) / root.clip(min=1e-12), root / self.usual))
+        root = np.sqrt(3 * pressing * (1 + load) ** -4 + spared) * (load > 0)
+        errors, gain = (
+            part.reshape(frames, -1) for part in (slope * (load > 0) / root.clip(min=1e-12), root / self.usual)
+        )
         used = np.arange(frames)[:, None], np.argsort(gain == 0, axis=1, kind="stable")[:, : (gain > 0).sum(1).max()]
         return errors[used], linear.forces.reshape(*gain.shape, -1)[used] * gain[used][..., None].astype(F32)
 
     def pose_rows(self) -> list[Rows]:
         """Keep solids from sinking into each other, and draw each link of a grasp into the surface."""
         contacts, moves, presses = self.trace.contacts, self.plan.kinematics.moves, self.plan.presses
-        weights = P.w_depth * (self.on_body & (contacts.distances < 0))
+        weights = OVERLAP_WEIGHT * (self.on_body & (contacts.distances < 0))
         moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
-        rows = [Rows(contacts.distances * weights, contacts.points, contacts.axes[:, :, :1] * weights[..., None, None], moved)]
+        rows = [
+            Rows(
+                contacts.distances * weights, contacts.points, contacts.axes[:, :, :1] * weights[..., None, None], moved
+            )
+        ]
         links, frames = self.plan.pressers, np.arange(len(moved))[:, None]
         if presses.normals[where := (frames + self.start, links)].any():
             bodies = body_tracks(self.trace.poses)
-            item, pads = bodies.at((frames, presses.items[where])), bodies.at(np.s_[:, links]).place(presses.pads[where])
+            item, pads = (
+                bodies.at((frames, presses.items[where])),
+                bodies.at(np.s_[:, links]).place(presses.pads[where]),
+            )
             normals = rotate(item.rotations, presses.normals[where])
-            errors = ((pads - item.place(presses.spots[where]) + P.press * normals) * normals).sum(-1)
-            rows.append(Rows(errors * P.w_press, pads, normals[:, :, None] * P.w_press, moves[links] - moves[presses.items[where]]))
+            errors = ((pads - item.place(presses.spots[where]) + PRESS_DEPTH * normals) * normals).sum(-1)
+            rows.append(
+                Rows(
+                    errors * PRESS_WEIGHT,
+                    pads,
+                    normals[:, :, None] * PRESS_WEIGHT,
+                    moves[links] - moves[presses.items[where]],
+                )
+            )
         return rows

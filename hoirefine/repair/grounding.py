@@ -12,13 +12,15 @@ from hoirefine.motion.shapes import spheres
 from hoirefine.physics.scene import SKIN, shell_inertia
 from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth, smooth_track
 from hoirefine.tracking.stretches import bridged, stretches, without_blips
-from hoirefine.tune import P
 
 UP = np.array([0.0, 0.0, 1.0])
 STANCE_HEIGHT = 0.07
 STEEPEST_FLAT_FOOT = 0.7
 RESTING_HEIGHT = 0.025
 SETTLING_TILT = 0.04
+STANCE_SPEED, SLOWEST_FOOT_SPEED = 0.25, 0.5
+SWING_CLEARANCE, LIFT_FRAMES = 0.02, 4
+FOOT_SMOOTHING, OBJECT_SMOOTHING = 0.6, 1.2  # frames
 
 
 def sole_points(body: Body, foot: str) -> Array:
@@ -37,14 +39,16 @@ def lowest(track: Track, points: Array) -> Array:
 
 def floating_height(feet: list[Track], soles: list[Array]) -> float:
     """How far the captured person is above the floor, were the feet flat."""
-    return float(np.median(np.min([foot.positions[:, 2] + sole[:, 2].min() for foot, sole in zip(feet, soles, strict=True)], 0)))
+    return float(
+        np.median(np.min([foot.positions[:, 2] + sole[:, 2].min() for foot, sole in zip(feet, soles, strict=True)], 0))
+    )
 
 
 def find_stance(feet: list[Track], soles: list[Array]) -> Array:
     """Bool (frames, feet). The slowest foot may move faster and still stand, since something has to bear the body."""
     pairs = list(zip(feet, soles, strict=True))
     speeds = np.array([np.linalg.norm(rate(f.at(np.s_[:, None]).place(sole)), axis=-1).mean(1) for f, sole in pairs])
-    slow = speeds < np.where(speeds == speeds.min(0), P.stance_speed2, P.stance_speed)
+    slow = speeds < np.where(speeds == speeds.min(0), SLOWEST_FOOT_SPEED, STANCE_SPEED)
     low = np.array([lowest(*pair) < STANCE_HEIGHT for pair in pairs])
     return np.stack([without_blips(bridged(flags, 2), 3) for flags in slow & low], axis=1)
 
@@ -62,8 +66,8 @@ def ground_foot(foot: Track, sole: Array, stance: Array) -> Track:
     change = np.zeros((len(stance), 6))
     for run in stretches(stance):
         change[run] = foot.at(run).change_to(_planted(foot.at(run), sole))
-    foot = smooth_track(foot.shifted(fill_between(change, stance)), P.foot_smooth)
-    clearance = SKIN + P.clearance * (1 - closeness(stance, P.clear_frames))
+    foot = smooth_track(foot.shifted(fill_between(change, stance)), FOOT_SMOOTHING)
+    clearance = SKIN + SWING_CLEARANCE * (1 - closeness(stance, LIFT_FRAMES))
     lift = np.maximum(clearance - lowest(foot, sole), 0)
     return Track(foot.positions + np.maximum(lift, smooth(lift, 1) * ~stance)[:, None] * UP, foot.rotations)
 
@@ -86,7 +90,7 @@ def _settled(track: Track, vertices: Array, centre: Array) -> Track:
 def ground_object(item: RigidObject, parts: ConvexParts) -> Track:
     """The object's track, smoothed, and exactly on the floor where it is nearly so."""
     centre = parts.vertices.mean(0)
-    track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), P.obj_smooth)
+    track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), OBJECT_SMOOTHING)
     track = Track(track.place(-centre), track.rotations)
     track = _settled(track, parts.vertices, shell_inertia(item.mesh, item.mass)[0])
     heights = lowest(track, parts.vertices)

@@ -4,19 +4,21 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.tracking.stretches import bridged, stretches
-from hoirefine.tune import P
 
 SHORTEST = 5
+LONGEST_LAPSE = 16  # frames without a required contact that do not end a hold
+STEADY = 0.05  # metres
+LATEST, READY = 5, 6  # frames after the contact is required, and before the object moves
 
 
 def _steady(places: Array, required: Array) -> list[range]:
-    found, pending = [], stretches(bridged(required, P.h_bridge))
+    found, pending = [], stretches(bridged(required, LONGEST_LAPSE))
     while pending:
         run = pending.pop()
         if len(run) < SHORTEST:
             continue
         centres = places[run][:: max(len(run) // 60, 1)]
-        near = np.linalg.norm(places[run] - centres[:, None], axis=-1) < P.h_steady
+        near = np.linalg.norm(places[run] - centres[:, None], axis=-1) < STEADY
         best = max((inner for flags in near for inner in stretches(flags)), key=len)
         if len(best) >= SHORTEST and required[run][best].any():
             found.append(run[best.start : best.stop])
@@ -30,7 +32,7 @@ def _spare(frames: range, required: Array, driven: Array) -> int:
         return 0
     waited = np.r_[required[frames[0] - frames.step :: -frames.step], False].argmin()
     idle = np.r_[driven[frames], True].argmax()
-    return int(max(min(P.h_late - waited, idle - P.h_ready, (len(frames) - SHORTEST) // 3), 0))
+    return int(max(min(LATEST - waited, idle - READY, (len(frames) - SHORTEST) // 3), 0))
 
 
 def hold_frames(places: Array, required: Array, driven: Array) -> list[range]:

@@ -10,12 +10,13 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import inverse, multiply
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.nearness import Nearness
-from hoirefine.physics.scene import SKIN
 from hoirefine.repair.residuals import gap_rows, normal_equations, position_rows, rotation_rows
 from hoirefine.repair.tracks import Track
-from hoirefine.tune import P
 
-WINDOW = 400
+WINDOW, OVERLAP = 400, 30
+REACH, SELF_CLEARANCE, DEEP = 0.02, 0.01, 0.01  # metres
+ROOT_SMOOTHING, JOINT_SMOOTHING, FINGER_SMOOTHING = 3, 1.0, 0.05
+DAMPING, ERROR_DAMPING = 0.0025, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +68,12 @@ def _solve_in_time(hessian: Array, gradient: Array, stiffness: Array) -> Array:
 class Fitter:
     def __init__(self, kinematics: Kinematics) -> None:
         self.kinematics, self.scene = kinematics, kinematics.scene
-        self.nearness = Nearness(self.scene, P.ik_reach)
+        self.nearness = Nearness(self.scene, REACH)
         self.dofs = kinematics.model.nv - 6 * len(self.scene.objects)
-        self.stiffness = np.r_[np.full(3, P.ik_smooth_p), np.full(self.dofs - 3, P.ik_smooth)] ** 2
+        self.stiffness = np.r_[np.full(3, ROOT_SMOOTHING), np.full(self.dofs - 3, JOINT_SMOOTHING)] ** 2
         hinges = kinematics.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
         self.limited = np.flatnonzero(hinges & kinematics.model.jnt_limited)
-        self.stiffness[kinematics.model.jnt_dofadr[self.limited]] = P.ik_smooth_f**2
+        self.stiffness[kinematics.model.jnt_dofadr[self.limited]] = FINGER_SMOOTHING**2
 
     def _step(self, qpos: Array, targets: Targets, window: slice, avoid: float) -> Array:
         kinematics, links = self.kinematics, self.scene.links
@@ -89,17 +90,20 @@ class Fitter:
             gaps = self.nearness(qpos)
             upper, lower = np.moveaxis(gaps.bodies, -1, 0)
             clearance = np.take_along_axis(targets.clearance[window], np.clip(lower - 1, 0, len(links) - 1), axis=1)
-            wanted = np.where(upper > links[-1], clearance, np.where(lower == 0, 0, P.ik_self))
+            wanted = np.where(upper > links[-1], clearance, np.where(lower == 0, 0, SELF_CLEARANCE))
             close = (gaps.distances < wanted) & (np.isin(lower, links) | np.isin(upper, links))
             # Deep overlap with a thin part has no reliable way out, so it pushes no harder than a shallow one.
-            rows.append(gap_rows(kinematics, gaps, wanted, close * avoid / np.sqrt(1 + np.abs(np.minimum(gaps.distances, 0)) / 0.01)))
+            easing = np.sqrt(1 - np.minimum(gaps.distances, 0) / DEEP)
+            rows.append(gap_rows(kinematics, gaps, wanted, close * avoid / easing))
         hessian, gradient = normal_equations(rows, poses)
         own = np.arange(self.dofs)
         weights = targets.angle_weights[window, : self.dofs] ** 2
         angles = kinematics.difference(np.tile(kinematics.model.qpos0, (len(qpos), 1)), qpos) - targets.angles[window]
         bends = np.diff(kinematics.difference(qpos[:-1], qpos[1:]), axis=0)[:, : self.dofs] * self.stiffness
         gradient = gradient[:, own] + weights * angles[:, own] + np.diff(np.pad(bends, [(2, 2), (0, 0)]), 2, axis=0)
-        hessian[:, own, own] += weights + P.ik_damp**2 + P.ik_lm * (np.concatenate([r.errors for r in rows], 1) ** 2).sum(1, keepdims=True) ** 0.5
+        # A limb that cannot reach would overshoot straight, unless the damping grows with the error.
+        errors = np.linalg.norm(np.concatenate([term.errors for term in rows], 1), axis=1, keepdims=True)
+        hessian[:, own, own] += weights + DAMPING + ERROR_DAMPING * errors
         step = _solve_in_time(hessian, gradient, self.stiffness)
         qpos = kinematics.advance(qpos, np.pad(step, [(0, 0), (0, kinematics.model.nv - self.dofs)]))
         at = kinematics.model.jnt_qposadr[self.limited]
@@ -107,10 +111,12 @@ class Fitter:
         return qpos
 
     def fit(self, targets: Targets, qpos: Array, passes: tuple[float, ...]) -> Array:
+        """One Gauss-Newton step for each pass, which gives the weight of keeping clear."""
         for avoid in passes:
             # Windows overlap, and each keeps only its middle, so that memory does not grow with the clip.
             before = qpos.copy()
             for start in range(0, len(qpos), WINDOW):
-                window = slice(max(start - 30, 0), start + WINDOW + 30)
-                qpos[start : start + WINDOW] = self._step(before[window], targets, window, avoid)[start - window.start :][:WINDOW]
+                window = slice(max(start - OVERLAP, 0), start + WINDOW + OVERLAP)
+                fitted = self._step(before[window], targets, window, avoid)
+                qpos[start : start + WINDOW] = fitted[start - window.start :][:WINDOW]
         return qpos

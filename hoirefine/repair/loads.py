@@ -59,8 +59,12 @@ class Loads:
         rotations = self.track.rotations[:, None]
         low = self.track.positions[:, 2:] + unrotate(rotations[:, 0], UP) @ vertices.T < ON_FLOOR
         outward = unrotate(rotations, _COMPASS)
-        corners = vertices[np.stack([np.where(low, way @ vertices.T, -np.inf).argmax(1) for way in outward.swapaxes(0, 1)], 1)]
-        slip = (velocity[:, None] + cross(spin[:, None], rotate(rotations, corners - self.centre)))[:, :, None] * (1 - UP)
+        corners = vertices[
+            np.stack([np.where(low, way @ vertices.T, -np.inf).argmax(1) for way in outward.swapaxes(0, 1)], 1)
+        ]
+        slip = (velocity[:, None] + cross(spin[:, None], rotate(rotations, corners - self.centre)))[:, :, None] * (
+            1 - UP
+        )
         speed = np.linalg.norm(slip, axis=-1, keepdims=True)
         friction = np.maximum(1 - speed / SLIDING, 0) * _COMPASS - slip / np.maximum(speed, SLIDING)
         pushes = self.pushes(corners[:, :, None], unrotate(rotations[:, None], UP + OBJECT_FRICTION * friction))

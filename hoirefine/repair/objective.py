@@ -12,7 +12,17 @@ from hoirefine.repair.feedforward import base_controls
 from hoirefine.repair.goal import Goal
 from hoirefine.repair.residuals import Rows, position_rows, rotation_rows
 from hoirefine.repair.tracks import body_tracks, closeness
-from hoirefine.tune import P
+
+# A weight is one over the error, in SI units, that costs half a unit in one frame.
+KEY_JOINT, KEY_SPEED, ROOT_TURN, ACCELERATION = 3.0, 0.3, 1.0, 0.02
+FOOT, FOOT_TURN, STANDING_FOOT, STANDING_SPEED = 6.0, 2.0, 8.0, 1.0
+OBJECT, OBJECT_SPEED = 20.0, 1.0
+HAND, HAND_TURN, GRIP_FRAMES = 25.0, 2.5, 8  # in the object's frame, near a contact
+ANGLE, JOINT_SPEED, CONTROL = 0.5, 0.04, 0.6
+FINGER_SPEED, FINGER_CONTROL = 0.02, 0.3
+BALANCE, FINAL_BALANCE, VERTICAL_BALANCE = 1.0, 25.0, 0.4
+FALL_TIME = 0.3  # the root of the height of the centre of mass over gravity
+EXPECTED_ACCELERATION = 0.5  # the share of the reference's that costs nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +42,7 @@ class Errors:
 
 
 class Objective:
-    """A weight is one over the error that costs half a unit in a frame. Weights are per frame where they vary."""
+    """The reference and the weights, for each frame where they vary."""
 
     def __init__(self, kinematics: Kinematics, goal: Goal) -> None:
         self.kinematics, self.goal, self.frames = kinematics, goal, len(goal.qpos)
@@ -48,9 +58,11 @@ class Objective:
         self._weigh_joints()
 
         wrists = [hand[0] for hand in kinematics.hands]
-        self.wrists, self.items = (index.ravel().astype(int) for index in np.meshgrid(wrists, scene.objects, indexing="ij"))
+        self.wrists, self.items = (
+            index.ravel().astype(int) for index in np.meshgrid(wrists, scene.objects, indexing="ij")
+        )
         near = (goal.holding | goal.required).reshape(self.frames, -1)
-        self.gripping = np.array([closeness(flags, P.grip_ramp) for flags in near.T]).reshape(-1, self.frames).T
+        self.gripping = np.array([closeness(flags, GRIP_FRAMES) for flags in near.T]).reshape(-1, self.frames).T
         self.grips = body_tracks(poses).at(np.s_[:, self.items]).view(body_tracks(poses).at(np.s_[:, self.wrists]))
 
         twists = kinematics.moves @ (poses.twists * self.qvel[..., None])
@@ -64,20 +76,28 @@ class Objective:
         self.placed = np.r_[scene.links[scene.body.indices(*scene.body.key_links)], scene.objects]
         self.turned = np.r_[scene.links[0], [foot[0] for foot in feet], scene.objects].astype(int)
         self.is_object = np.isin(self.placed, scene.objects)
-        placing, turning, moving = (np.full((self.frames, model.nbody), w) for w in (P.w_key, P.w_root_r, P.w_vel))
+        placing, turning, moving = (np.full((self.frames, model.nbody), w) for w in (KEY_JOINT, ROOT_TURN, KEY_SPEED))
         for foot, stance in zip(feet, self.goal.stance.T, strict=True):
-            placing[:, foot[0]], turning[:, foot[0]] = P.w_swing + P.w_foot * closeness(stance, 4), P.w_foot_r
-            moving[:, foot] += P.w_foot_v * stance[:, None]
+            placing[:, foot[0]], turning[:, foot[0]] = FOOT + STANDING_FOOT * closeness(stance, 4), FOOT_TURN
+            moving[:, foot] += STANDING_SPEED * stance[:, None]
         self.radii = radii = np.sqrt(model.body_inertia[scene.objects].sum(1) / 3 / model.body_mass[scene.objects])
-        placing[:, scene.objects], turning[:, scene.objects], moving[:, scene.objects] = P.w_obj, P.w_obj * radii, P.w_obj_v
-        self.placing, self.turning, self.moving = placing[:, self.placed], turning[:, self.turned], moving[:, self.placed]
+        placing[:, scene.objects], turning[:, scene.objects], moving[:, scene.objects] = (
+            OBJECT,
+            OBJECT * radii,
+            OBJECT_SPEED,
+        )
+        self.placing, self.turning, self.moving = (
+            placing[:, self.placed],
+            turning[:, self.turned],
+            moving[:, self.placed],
+        )
 
     def _weigh_joints(self) -> None:
         kinematics = self.kinematics
         fingers = kinematics.fingers[kinematics.model.dof_bodyid]
-        self.spinning = np.where(fingers, P.w_fing_v, P.w_spin)
-        self.bending = np.where(fingers[kinematics.driven_dofs], P.w_fing, P.w_ang)
-        self.steering = np.where(fingers[kinematics.driven_dofs], P.w_fing_u, P.w_u)
+        self.spinning = np.where(fingers, FINGER_SPEED, JOINT_SPEED)
+        self.bending = np.full(kinematics.model.nu, ANGLE)
+        self.steering = np.where(fingers[kinematics.driven_dofs], FINGER_CONTROL, CONTROL)
 
     def tracked_points(self, poses: Poses) -> Array:
         """Key joints, and the objects' centres of mass."""
@@ -85,11 +105,11 @@ class Objective:
 
     def _capture_point(self, poses: Poses, twists: Array) -> Array:
         """Where the feet would have to be for the body to come to rest."""
-        return np.asarray(self.mass_shares @ (poses.centres + P.dcm * point_speeds(twists, poses.centres)))
+        return np.asarray(self.mass_shares @ (poses.centres + FALL_TIME * point_speeds(twists, poses.centres)))
 
     def balancing(self, frames: int) -> Array:
         """Balance at the horizon stands in for all that comes after it."""
-        return np.asarray(np.r_[np.full(frames - 1, P.w_dcm), P.w_dcm_end][:, None] * [1, 1, P.dcm_z])
+        return np.asarray(np.r_[np.full(frames - 1, BALANCE), FINAL_BALANCE][:, None] * [1, 1, VERTICAL_BALANCE])
 
     def errors(self, trace: Trace, start: int) -> Errors:
         poses, moves, frames = trace.poses, self.kinematics.moves, len(trace.ctrl)
@@ -99,20 +119,22 @@ class Objective:
         contacts = ContactErrors(self.contacts, trace, start)
         pose = [
             position_rows(points, self.points[now], self.placing[now], moves[self.placed]),
-            rotation_rows(poses.rotations[:, turned], self.poses.rotations[now, turned], self.turning[now], moves[turned]),
-            position_rows(wrists.positions, wanted.positions, P.w_hand * self.gripping[now], between),
-            rotation_rows(wrists.rotations, wanted.rotations, P.w_hand_r * self.gripping[now], between),
+            rotation_rows(
+                poses.rotations[:, turned], self.poses.rotations[now, turned], self.turning[now], moves[turned]
+            ),
+            position_rows(wrists.positions, wanted.positions, HAND * self.gripping[now], between),
+            rotation_rows(wrists.rotations, wanted.rotations, HAND_TURN * self.gripping[now], between),
             *contacts.pose_rows(),
         ]
         speeds = point_speeds(trace.velocities[:, self.placed], points)
-        jolted = speeds - P.acc_ref * self.velocities[now]
-        vectors = [
+        jolted = speeds - EXPECTED_ACCELERATION * self.velocities[now]
+        vectors = (
             (trace.angles - self.angles[now]) * self.bending,
             (trace.states[:-1, self.kinematics.model.nq :] - self.qvel[now]) * self.spinning,
             (trace.ctrl - self.base[now]) * self.steering,
             ((speeds - self.velocities[now]) * self.moving[now, :, None]).reshape(frames, -1),
-            (np.diff(jolted, axis=0, append=jolted[-1:]) * FPS * P.w_acc).reshape(frames, -1),
+            (np.diff(jolted, axis=0, append=jolted[-1:]) * FPS * ACCELERATION).reshape(frames, -1),
             (self._capture_point(poses, trace.velocities) - self.balance[now]) * self.balancing(frames),
-        ]
+        )
         tracking = (np.concatenate([*vectors, *(rows.errors for rows in pose)], axis=1) ** 2).sum(1) / 2
         return Errors(pose, contacts, *vectors, tracking, tracking + contacts.costs)

@@ -8,9 +8,8 @@ from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.kinematics import Poses
 from hoirefine.physics.linear import F32, Linear
-from hoirefine.repair.objective import Errors, Objective
+from hoirefine.repair.objective import ACCELERATION, FALL_TIME, Errors, Objective
 from hoirefine.repair.residuals import AXES, Rows, normal_equations
-from hoirefine.tune import P
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Quadratic:
 def _balance_rows(objective: Objective, poses: Poses, columns: int) -> Array:
     carried, twists = objective.kinematics.moves.T * objective.mass_shares, poses.twists
     centre = cross(twists[..., :3], carried @ poses.centres) + twists[..., 3:] * carried.sum(1)[:, None]
-    rows = np.concatenate([centre, P.dcm * centre], 1).mT * objective.balancing(len(twists))[..., None]
+    rows = np.concatenate([centre, FALL_TIME * centre], 1).mT * objective.balancing(len(twists))[..., None]
     return np.pad(rows, [(0, 0), (0, 0), (0, columns - rows.shape[-1])]).astype(F32)
 
 
@@ -48,7 +47,7 @@ def quadratic(objective: Objective, poses: Poses, start: int, errors: Errors, li
     jacobian = Rows(errors.velocities, points, axes, kinematics.moves[objective.placed]).jacobian(poses).astype(F32)
     moving = jacobian * np.repeat(objective.moving[start : start + frames], 3, axis=1)[..., None].astype(F32)
     gradient[:, speeds] += (errors.velocities[:, None].astype(F32) @ moving)[:, 0]
-    jacobian *= F32(P.w_acc * FPS)
+    jacobian *= F32(ACCELERATION * FPS)
     jacobian[-1] = 0
     jolts = jacobian @ linear.next_state[:, nv:]
     jolts[..., speeds] -= jacobian

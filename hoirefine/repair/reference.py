@@ -15,13 +15,23 @@ from hoirefine.repair.approach import hand_path
 from hoirefine.repair.goal import Goal, Presses
 from hoirefine.repair.grasps import Hold, choose, grip_wrenches
 from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, ground_object, lowest, sole_points
-from hoirefine.repair.hand_fit import Hand
+from hoirefine.repair.hand import Hand
+from hoirefine.repair.hand_fit import fit_hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
 from hoirefine.repair.loads import Loads
 from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track
 from hoirefine.tracking.required import required_contacts
-from hoirefine.tune import P
+
+SMOOTHING = 1.3  # frames
+# Weights in the fit, where a key joint's position has 1.
+TURN, FINGER, SWINGING_FOOT, STANDING_FOOT = 0.12, 0.02, 2, 8
+HOLDING_HAND, HOLDING_TURN, HOLDING_FINGER, YIELDING_HAND = 30, 2.5, 0.1, 4.0
+# Frames before a hold, over which the hand comes to follow the object, gains weight, and loses its clearance.
+FOLLOWING, FIRMING, NEARING = 24, 14, 6
+CLEARANCE, PRESSING_GAP, WITHIN_REACH = 0.015, 0.01, 0.005  # metres
+PATH_TRIES, CLEAN_PATH, PATH_PENALTY = 4, 6, 0.5
+YIELDING_PASSES, PASSES = (0, 0), (0, 0, 2, 4, 4)
 
 
 class Preparation:
@@ -39,7 +49,7 @@ class Preparation:
         self.kinematics, self.scene, self.body = kinematics, kinematics.scene, kinematics.scene.body
         body, self.frames, self.parts = self.body, capture.frames, parts
         human = Track(capture.human.positions, capture.human.rotations)
-        self.captured = smooth_track(human.at(np.s_[:, body.captured_joints(*body.links)]), P.smooth)
+        self.captured = smooth_track(human.at(np.s_[:, body.captured_joints(*body.links)]), SMOOTHING)
         self.objects = [ground_object(item, hulls) for item, hulls in zip(capture.objects, parts, strict=True)]
         self.loads = [Loads(*each) for each in zip(capture.objects, parts, self.objects, strict=True)]
         self.required = required_contacts(zones)[:, : len(body.hands)]
@@ -49,7 +59,7 @@ class Preparation:
             hand = Hand(body, body.hands[side], capture.objects[item], parts[item])
             wrist = self.objects[item].view(self._link(body.hands[side]))
             for frames in hold_frames(wrist.place(hand.centre), self.required[:, side, item], zones.driven[:, item]):
-                fits = hand.fit(wrist.at(frames).mean(), grasps if len(frames) > 15 else grasps // 3, rng)
+                fits = fit_hand(hand, wrist.at(frames).mean(), grasps if len(frames) > 15 else grasps // 3, rng)
                 self.holds.append(Hold(side, item, frames, hand, fits, self.loads[item]))
                 self.holding[frames, side, item] = True
         for hold in 2 * self.holds:
@@ -68,10 +78,10 @@ class Preparation:
         return Targets(
             links=Track(self.captured.positions.copy(), self.captured.rotations.copy()),
             position_weights=np.tile(keys * 1.0, (self.frames, 1)),
-            rotation_weights=np.tile((keys | (body.parents < 0)) * P.ik_rot, (self.frames, 1)),
+            rotation_weights=np.tile((keys | (body.parents < 0)) * TURN, (self.frames, 1)),
             angles=np.zeros((self.frames, model.nv)),
-            angle_weights=np.tile(self.kinematics.fingers[model.dof_bodyid] * P.ik_fing, (self.frames, 1)),
-            clearance=np.full(shape, P.ik_clear),
+            angle_weights=np.tile(self.kinematics.fingers[model.dof_bodyid] * FINGER, (self.frames, 1)),
+            clearance=np.full(shape, CLEARANCE),
             objects=Track(*(np.stack(field, axis=1) for field in zip(*self.objects, strict=True))),
         )
 
@@ -85,7 +95,7 @@ class Preparation:
             track = ground_foot(targets.links.at(np.s_[:, link]), sole, stance)
             targets.links.positions[:, link] = track.positions
             targets.links.rotations[:, [link, *toes]] = track.rotations[:, None]
-            weights = P.ik_swing + P.ik_foot * closeness(stance, 6)
+            weights = SWINGING_FOOT + STANDING_FOOT * closeness(stance, 6)
             targets.position_weights[:, link], targets.position_weights[:, toes] = weights, 0
             targets.rotation_weights[:, [link, *toes]] = 0.2 * weights[:, None]
         return stances
@@ -94,16 +104,16 @@ class Preparation:
         """A grasp that the hand cannot reach or leave without a knock is traded for another."""
         side, item, hand = holds[0].side, holds[0].item, holds[0].hand
         captured = self.objects[item].view(self._link(self.body.hands[side])).carry(hand.middle)
-        for tries_left in reversed(range(P.ap_tries)):
+        for tries_left in reversed(range(PATH_TRIES)):
             path, fingers, costs = hand_path(captured, holds, self.holding[:, side, item])
             before = [hold.choice for hold in holds]
             for hold, cost in costs.items():
-                if tries_left and cost > P.ap_ok and not hold.penalties[hold.choice]:
-                    hold.penalties[hold.choice] = P.ap_w * (np.sqrt(cost) - np.sqrt(P.ap_ok))
+                if tries_left and cost > CLEAN_PATH and not hold.penalties[hold.choice]:
+                    hold.penalties[hold.choice] = PATH_PENALTY * (np.sqrt(cost) - np.sqrt(CLEAN_PATH))
                     self.choose(hold)
             if before == [hold.choice for hold in holds]:
                 break
-        return self.objects[item].carry(smooth_track(path, P.r_smooth)), fingers
+        return self.objects[item].carry(smooth_track(path, 1)), fingers
 
     def _reach(self, targets: Targets, holds: list[Hold]) -> None:
         """Lead one hand through its grasps on one object."""
@@ -111,26 +121,27 @@ class Preparation:
         links, holding = self.body.subtree(self.body.hands[side]), self.holding[:, side, item]
         wanted, fingers = self._path(holds)
         free = targets.links.at(np.s_[:, links[0]]).carry(hand.middle)
-        share = np.minimum(2 * closeness(holding, P.r_ramp2), 1)
+        share = np.minimum(2 * closeness(holding, FOLLOWING), 1)
         wrist = hand.wrists(free.shifted(free.change_to(wanted) * share[:, None]))
         targets.links.positions[:, links[0]], targets.links.rotations[:, links[0]] = wrist
-        firm = closeness(holding, P.r_firm)
-        targets.position_weights[:, links[0]] += P.ik_hand * firm
-        targets.rotation_weights[:, links[0]] += P.ik_hand_r * firm
+        firm = closeness(holding, FIRMING)
+        targets.position_weights[:, links[0]] += HOLDING_HAND * firm
+        targets.rotation_weights[:, links[0]] += HOLDING_TURN * firm
         dofs = [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
         targets.angles[:, dofs] += fingers
-        targets.angle_weights[:, dofs] += P.ik_fing_h * firm[:, None]
+        targets.angle_weights[:, dofs] += HOLDING_FINGER * firm[:, None]
         brushing = self.required[:, side, item] & (closeness(holding, 8) == 0)
-        targets.clearance[:, links] *= 1 - np.maximum(closeness(holding, P.r_clear), closeness(brushing, 4))[:, None]
+        targets.clearance[:, links] *= 1 - np.maximum(closeness(holding, NEARING), closeness(brushing, 4))[:, None]
 
     def _presses(self) -> Presses:
         shape = self.frames, self.kinematics.model.nbody
-        presses = Presses(np.zeros(shape, int), *np.zeros((3, *shape, 3)), np.zeros((*shape, 6)))
+        pads, spots, normals = np.zeros((3, *shape, 3))
+        presses = Presses(np.zeros(shape, int), pads, spots, normals, np.zeros((*shape, 6)))
         for hold in self.holds:
-            fits, fit, where = hold.fits, hold.choice, np.ix_(hold.frames, self.kinematics.hands[hold.side])
+            fits, fit, where = hold.fits, hold.choice, np.ix_(np.array(hold.frames), self.kinematics.hands[hold.side])
             presses.items[where], presses.pads[where] = self.scene.objects[hold.item], fits.pads[fit]
             presses.spots[where] = fits.points[fit]
-            presses.normals[where] = fits.normals[fit] * (fits.gaps[fit] < P.press_gap)[:, None]
+            presses.normals[where] = fits.normals[fit] * (fits.gaps[fit] < PRESSING_GAP)[:, None]
         for item in sorted({hold.item for hold in self.holds}):
             wrenches = grip_wrenches([hold for hold in self.holds if hold.item == item], self.loads[item])
             for links, own in zip(self.kinematics.hands, wrenches.swapaxes(0, 1), strict=False):
@@ -144,7 +155,7 @@ class Preparation:
         for item, (track, hulls) in enumerate(zip(self.objects, self.parts, strict=True)):
             held = self.holding[..., item, None]
             shift = (short * held).sum(1) / np.maximum(held.sum(1), 1)
-            shift *= P.sh_gain * (1 - P.sh_min / np.linalg.norm(shift, axis=1, keepdims=True).clip(min=P.sh_min))
+            shift *= 1 - WITHIN_REACH / np.linalg.norm(shift, axis=1, keepdims=True).clip(min=WITHIN_REACH)
             shift = smooth(shift, 4) * np.clip(lowest(track, hulls.vertices) / 0.1, 0, 1)[:, None]
             targets.objects.positions[:, item] += shift
             targets.links.positions[:, hands] += shift[:, None] * held
@@ -159,8 +170,8 @@ class Preparation:
             self._reach(targets, [hold for hold in self.holds if (hold.side, hold.item) == (side, item)])
         presses = self._presses()
         yielding, hands = targets.position_weights.copy(), self.body.indices(*self.body.hands)
-        yielding[:, hands] = np.minimum(yielding[:, hands], P.sh_w)
+        yielding[:, hands] = np.minimum(yielding[:, hands], YIELDING_HAND)
         qpos = first_guess(self.kinematics, targets)
-        qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, P.ik_first)
+        qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, YIELDING_PASSES)
         self._bring_within_reach(targets, qpos, presses)
-        return Goal(self.fitter.fit(targets, qpos, P.ik_avoid), stance, self.holding, self.required, presses)
+        return Goal(self.fitter.fit(targets, qpos, PASSES), stance, self.holding, self.required, presses)

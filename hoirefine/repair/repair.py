@@ -33,10 +33,8 @@ def repair(
     """The result does not depend on `threads`. A clip that fails gives the attempt that got furthest."""
     scene, effort = Scene(scene_xml(body, capture.objects, parts, capture.supports), body), EFFORTS[config.effort]
     preparation = Preparation(Kinematics(scene), capture, zones, parts, effort.grasps, np.random.default_rng(seed))
-    global planner
     with ThreadPoolExecutor(threads) as pool:
-        planner = Search(preparation, effort, pool if threads > 1 else None)
-        attempt = planner.run()
+        attempt = Search(preparation, effort, pool if threads > 1 else None).run()
     if not attempt.frames:
         raise ClipError(f"{capture.name}: the simulation diverges in its first frames.")
     return Reference(body.name, attempt.objective.goal.qpos), judge(capture, zones, body, attempt.trajectory())

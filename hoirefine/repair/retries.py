@@ -1,6 +1,8 @@
 """Plan a clip, and go back before each failure: with more care, or with other grasps."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,41 +13,43 @@ from hoirefine.repair.ilqr import Optimiser
 from hoirefine.repair.objective import Objective
 from hoirefine.repair.planner import Pace, plan
 from hoirefine.repair.reference import Preparation
-from hoirefine.tune import P
 
 # The first half of the budget is spent on anything that is not good, the rest only on what is about to fail.
-GOOD = Strain(*P.good)
+GOOD = Strain(object_error=0.12, body_error=0.12, depth=0.02, lasting_depth=0.006, lost_frames=10)
 BEARABLE = Strain(object_error=0.25, body_error=0.25, depth=0.04, lasting_depth=0.012, lost_frames=10)
 HOPELESS = Strain(object_error=0.5, body_error=0.5, depth=np.inf, lasting_depth=np.inf, lost_frames=20)
 CALM = Strain(object_error=0.04, body_error=0.06, depth=0.006, lasting_depth=0.003, lost_frames=np.inf)
 RUN_UP = 16
-SHORTEST_BUDGET, LONGEST_BUDGET = 180, 100_000
+SHORTEST_BUDGET = 180
 SAME_FAILURE = 45
+FAILED_GRASP_PENALTY = 2
 
 
 class Search:
     def __init__(self, preparation: Preparation, effort: Effort, pool: Executor | None = None) -> None:
         self.preparation, self.effort, self.pool = preparation, effort, pool
-        self.planned = 0
+        self.work = 0  # in frames linearised
         self.failures: list[int] = []
-        self.log = []
 
     def _objective(self) -> Objective:
         return Objective(self.preparation.kinematics, self.preparation.goal())
 
-    def _run(self, attempt: Attempt, state: Array, pace: Pace, until: int, limits: Strain) -> bool:
-        """Whether the attempt reached the frame `until` within the limits."""
-        optimiser = Optimiser(attempt.objective, self.pool)
-        optimiser.log = self.log
-        for kept in plan(optimiser, state, len(attempt.frames), pace):
+    def _pace(self, limits: Strain, frame: int) -> Pace:
+        if limits is HOPELESS:
+            return replace(self.effort.pace, second_looks=0)
+        hard = any(-2 * SAME_FAILURE < frame - failure < RUN_UP for failure in self.failures)
+        return self.effort.careful_pace if hard else self.effort.pace
+
+    def _run(self, attempt: Attempt, state: Array, limits: Strain) -> bool:
+        """Whether the attempt reached the end within the limits."""
+        optimiser, within = Optimiser(attempt.objective, self.pool), False
+        for kept in plan(optimiser, state, len(attempt.frames), partial(self._pace, limits)):
             first = len(attempt.frames)
             attempt.extend(kept)
-            self.planned += len(kept.ctrl)
-            if attempt.shares(limits, first).max() > 1:
-                return False
-            if len(attempt.frames) >= until:
-                return True
-        return False
+            if not (within := attempt.shares(limits, first).max() <= 1):
+                break
+        self.work += optimiser.work
+        return bool(within) and len(attempt.frames) == self.preparation.frames
 
     def _retreat(self, failed: Attempt) -> tuple[Attempt, Array]:
         end, objective = len(failed.frames), failed.objective
@@ -58,31 +62,29 @@ class Search:
         just_taken = [hold for hold in holds if hold.frames.start > back - RUN_UP]
         if blamed := (holds if repeats else just_taken):
             for hold in blamed:
-                hold.penalties[hold.choice] += P.g_tried
+                hold.penalties[hold.choice] += FAILED_GRASP_PENALTY
                 self.preparation.choose(hold)
+            self.work += self.preparation.frames  # about what a new reference costs
             objective, back = self._objective(), min(back, *(hold.frames.start - RUN_UP for hold in blamed))
         else:
             back -= 7 * repeats
-        if P.verbose:
-            print("   retreat", end, np.array(failed.frames[-1].strain), "to", back, len(blamed))
         return failed.rewound(max(back, 0), objective)
 
     def run(self) -> Attempt:
         """The attempt that is complete, or else the one that got furthest."""
-        effort, frames, objective = self.effort, min(self.preparation.frames, P.stop), self._objective()
+        effort, frames, objective = self.effort, self.preparation.frames, self._objective()
         attempt, state = Attempt(objective).rewound(0, objective)
-        budget, furthest = effort.retries * max(frames, SHORTEST_BUDGET), attempt
+        each = effort.pace.horizon / effort.pace.advance
+        budget, furthest = effort.retries * each * max(frames, SHORTEST_BUDGET), attempt
         for limits, share in ((GOOD, 0.5), (BEARABLE, 1), (HOPELESS, 0)):
-            while not self._run(attempt, state, effort.careful_pace if self.failures else effort.pace, frames, limits):
+            while not self._run(attempt, state, limits):
                 furthest = max(attempt, furthest, key=lambda each: len(each.frames))
-                if not attempt.frames or self.planned - len(furthest.frames) >= share * budget:
+                if not attempt.frames or self.work - each * len(furthest.frames) >= share * budget:
                     break
                 attempt, state = self._retreat(attempt)
             else:
                 return attempt
             if not furthest.frames:
                 break
-            if share:
-                last = furthest
-                attempt, state = last.rewound(max(len(last.frames) - 6, 0), last.objective)
+            attempt, state = furthest.rewound(max(len(furthest.frames) - RUN_UP, 0), furthest.objective)
         return furthest

@@ -20,7 +20,9 @@ def test_closed_form_derivatives_match_finite_differences_in_contact(standing, v
     state = play(np.r_[qpos, np.zeros(nv)], rest, 10).states[-1]
     now = play(state, rest)
     loaded = now.contacts.forces > 0
-    linear = Lineariser(kinematics)(now, Modes(loaded * 1.0, np.ones(loaded.shape[:2]), np.zeros(loaded.shape[:2], bool)))
+    linear = Lineariser(kinematics)(
+        now, Modes(loaded * 1.0, np.ones(loaded.shape[:2]), np.zeros(loaded.shape[:2], bool))
+    )
 
     change = np.zeros(2 * nv + len(rest))
     part = {"position": change[:nv], "velocity": change[nv : 2 * nv], "control": change[2 * nv :]}[varied]
