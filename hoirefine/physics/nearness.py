@@ -35,11 +35,13 @@ def slots(counts: list[int]) -> Array:
 
 
 class Nearness:
-    def __init__(self, scene: Scene, reach: float) -> None:
+    def __init__(self, scene: Scene, reach: Array | float) -> None:
+        """`reach` is how far each link looks."""
         self.model = model = copy.copy(scene.model)
         model.geom_margin[:] = 0
-        model.geom_margin[np.isin(model.geom_bodyid, scene.links)] = reach
-        model.body_margin[scene.links] = model.pair_margin[:] = reach
+        model.body_margin[scene.links], model.pair_margin[:] = reach, np.min(reach)
+        on_links = np.isin(model.geom_bodyid, scene.links)
+        model.geom_margin[on_links] = model.body_margin[model.geom_bodyid[on_links]]
         self.data = mujoco.MjData(model)
 
     def __call__(self, qpos: Array) -> Gaps:

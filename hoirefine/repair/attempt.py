@@ -28,7 +28,7 @@ class Frame(NamedTuple):
     state: Array
     ctrl: Array
     strain: Strain
-    lost: Array  # frames without a required contact, for each hand and object
+    lost: Array  # frames without a required contact, for each hand and then any link, and each object
 
 
 @dataclass(eq=False)
@@ -62,9 +62,9 @@ class Attempt:
             off[:, ~objective.is_object].mean(1),
             np.where(low > 0, -contacts.distances, 0).max(1),
         ]
-        missing = objective.goal.required[now].copy()
-        for side, hand in enumerate(objective.kinematics.hands):
-            missing[:, side] &= ~(np.isin(low, hand)[..., None] & (high[..., None] == objects)).any(1)
+        missing = np.concatenate([objective.goal.required[now], objective.goal.leaning[now].any(1, keepdims=True)], 1)
+        for group, links in enumerate((*objective.kinematics.hands, objective.kinematics.scene.links)):
+            missing[:, group] &= ~(np.isin(low, links)[..., None] & (high[..., None] == objects)).any(1)
         for state, ctrl, error, absent in zip(trace.states.copy(), trace.ctrl.copy(), errors, missing, strict=False):
             lost = ((self.frames[-1].lost if self.frames else 0) + 1) * absent
             object_error, body_error, depth = error

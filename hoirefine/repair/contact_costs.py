@@ -13,7 +13,7 @@ from hoirefine.repair.tracks import body_tracks, closeness
 
 GROUND, ITSELF, FIRST_OBJECT = range(3)
 # Weights of pressing, and of being spared a force.
-STANDING, HOLDING = 0.15, 0.2
+STANDING, HOLDING, LEANING = 0.15, 0.2, 0.1
 SWINGING, LIFTING, CRUSHING, KNOCKING, BRUSHING = 0.1, 0.2, 0.07, 0.07, 0.03
 # The usual force on one edge of a friction pyramid: in newtons, or as a share of the object's weight.
 FOOT_FORCE, HAND_FORCE, OTHER_FORCE = 15.0, 1.5, 20.0
@@ -40,6 +40,8 @@ class ContactPlan:
             self.pressing[:, GROUND, links[0]] = STANDING * (1 - closeness(~stance, 3))
             self.sparing[:, GROUND, links] = SWINGING * (1 - closeness(stance, 2))[:, None]
             self.usual_forces[GROUND, links] = FOOT_FORCE
+        self.pressing[:, FIRST_OBJECT:, scene.links] = LEANING * goal.leaning.mT
+        self.sparing[:, FIRST_OBJECT:, scene.links] *= ~goal.leaning.mT
         weights = model.body_mass[scene.objects] * GRAVITY
         self.usual_forces[GROUND, scene.objects] = FLOOR_SHARE * weights
         for links, wanted in zip(kinematics.hands, (goal.holding | goal.required).swapaxes(0, 1), strict=True):

@@ -5,6 +5,7 @@ import numpy as np
 
 from hoirefine.motion.arrays import FPS, Array
 from hoirefine.physics.kinematics import Kinematics, Poses, wrench
+from hoirefine.repair.goal import Goal
 from hoirefine.repair.tracks import closeness, rate, smooth
 
 SOLE_LEVER = 0.08  # trades a foot's torque against its force
@@ -23,27 +24,34 @@ def _unsupported(kinematics: Kinematics, qpos: Array, qvel: Array) -> Array:
     return needed
 
 
-def _support(kinematics: Kinematics, poses: Poses, stance: Array, needed: Array) -> Array:
-    """The forces (frames, nv) of the feet that balance the root, with as little torque at each sole as can be."""
-    scene = kinematics.scene
-    feet = scene.links[scene.body.indices(*scene.body.feet)]
-    pushes = np.zeros((len(stance), len(feet), 6, 6))
-    pushes[:, :, :3], pushes[:, :, 3:, :3] = wrench(poses.centres[:, feet, None], np.eye(3)), SOLE_LEVER * np.eye(3)
-    shares = np.stack([1.02 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in stance.T], axis=1)
+def _bearing(kinematics: Kinematics, goal: Goal) -> tuple[Array, Array]:
+    """The feet and then any links that sit or lean on an object, and how far each bears the body (frames, bodies)."""
+    seated = (goal.leaning & ~goal.holding.any(1, keepdims=True)).any(2)
+    seats = seated.any(0) & ~np.isin(kinematics.scene.links, np.concatenate(kinematics.feet))
+    shares = [1.02 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in goal.stance.T]
+    shares += [1 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in seated[:, seats].T]
+    return np.r_[[foot[0] for foot in kinematics.feet], kinematics.scene.links[seats]], np.stack(shares, axis=1)
+
+
+def _support(kinematics: Kinematics, poses: Poses, goal: Goal, needed: Array) -> Array:
+    """The forces (frames, nv) of the contacts that balance the root, with as little torque at each as can be."""
+    bodies, shares = _bearing(kinematics, goal)
+    pushes = np.zeros((*shares.shape, 6, 6))
+    pushes[:, :, :3], pushes[:, :, 3:, :3] = wrench(poses.centres[:, bodies, None], np.eye(3)), SOLE_LEVER * np.eye(3)
     pushes *= np.sqrt(shares)[..., None, None]
-    forces = poses.twists @ pushes.reshape(len(stance), -1, 6).mT * np.repeat(kinematics.moves[feet], 6, axis=0).T
-    amounts = np.linalg.pinv(forces[:, :6]) @ needed[:, :6, None]
-    # A foot cannot bear much torque, whatever the reference would need.
-    amounts = amounts.reshape(len(stance), -1, 6)
+    forces = poses.twists @ pushes.reshape(len(shares), -1, 6).mT * np.repeat(kinematics.moves[bodies], 6, axis=0).T
+    amounts = (np.linalg.pinv(forces[:, :6]) @ needed[:, :6, None]).reshape(len(shares), -1, 6)
+    # A contact cannot bear much torque, whatever the reference would need.
     limit = np.abs(amounts[..., 2:3]) * PRESSURE_RANGE / SOLE_LEVER
     amounts[..., 3:] = np.clip(amounts[..., 3:], -limit, limit)
-    return np.asarray(forces @ amounts.reshape(len(stance), -1, 1))[..., 0]
+    return np.asarray(forces @ amounts.reshape(len(shares), -1, 1))[..., 0]
 
 
-def base_controls(kinematics: Kinematics, poses: Poses, qvel: Array, stance: Array, grips: Array) -> Array:
-    """`grips` (frames, bodies, 6) is the wrench with which each link should push on the objects."""
-    needed = _unsupported(kinematics, poses.qpos, qvel) + (poses.twists * (kinematics.moves.T @ grips)).sum(-1)
-    torques = (needed - _support(kinematics, poses, stance, needed))[:, kinematics.driven_dofs]
+def base_controls(kinematics: Kinematics, poses: Poses, qvel: Array, goal: Goal) -> Array:
+    grips = (poses.twists * (kinematics.moves.T @ goal.presses.wrenches)).sum(-1)
+    needed = _unsupported(kinematics, poses.qpos, qvel) + grips
+    torques = (needed - _support(kinematics, poses, goal, needed))[:, kinematics.driven_dofs]
     angles = kinematics.joint_angles(poses.qpos)
     ahead = np.vstack([angles[1:], angles[-1:]]) - angles
+    # A target is held for two substeps, and has to lead by as much as the damping would brake.
     return np.asarray(angles + ahead * (0.25 + FPS * kinematics.kd / kinematics.kp) + torques / kinematics.kp)

@@ -18,10 +18,14 @@ class Presses:
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """`stance` is (frames, feet); `holding` and `required` are (frames, hands, objects)."""
+    """`stance` is (frames, feet); `holding` and `required` are (frames, hands, objects).
+
+    `leaning` (frames, links, objects) marks the links, other than hands, that should touch.
+    """
 
     qpos: Array
     stance: Array
     holding: Array
     required: Array
+    leaning: Array
     presses: Presses

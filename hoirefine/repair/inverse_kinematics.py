@@ -10,20 +10,22 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import inverse, multiply
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.nearness import Nearness
-from hoirefine.repair.residuals import gap_rows, normal_equations, position_rows, rotation_rows
+from hoirefine.repair.residuals import Rows, gap_rows, normal_equations, position_rows, rotation_rows
 from hoirefine.repair.tracks import Track
 
 WINDOW, OVERLAP = 400, 30
-REACH, SELF_CLEARANCE, DEEP = 0.02, 0.01, 0.01  # metres
+REACH, SEEKING_REACH, SELF_CLEARANCE, DEEP = 0.02, 0.08, 0.01, 0.01  # metres
 ROOT_SMOOTHING, JOINT_SMOOTHING, FINGER_SMOOTHING = 3, 1.0, 0.05
 DAMPING, ERROR_DAMPING = 0.0025, 0.3
+SEEKING = 3  # times the weight of keeping clear
 
 
 @dataclass(frozen=True, eq=False)
 class Targets:
     """Poses and weights (frames, links), hinge angles and weights (frames, nv), and the objects' poses.
 
-    `clearance` (frames, links) is how far each link should stay from the objects.
+    `clearance` (frames, links) is how far each link should stay from the objects. Links with the same positive number
+    in `seeking` (frames, links) form a group, of which the link nearest to an object is drawn to it.
     """
 
     links: Track
@@ -32,6 +34,7 @@ class Targets:
     angles: Array
     angle_weights: Array
     clearance: Array
+    seeking: Array
     objects: Track
 
 
@@ -66,14 +69,29 @@ def _solve_in_time(hessian: Array, gradient: Array, stiffness: Array) -> Array:
 
 
 class Fitter:
-    def __init__(self, kinematics: Kinematics) -> None:
+    def __init__(self, kinematics: Kinematics, seekers: Array) -> None:
+        """`seekers` says which links will ever be drawn to an object."""
         self.kinematics, self.scene = kinematics, kinematics.scene
-        self.nearness = Nearness(self.scene, REACH)
+        self.nearness = Nearness(self.scene, np.where(seekers, SEEKING_REACH, REACH))
         self.dofs = kinematics.model.nv - 6 * len(self.scene.objects)
         self.stiffness = np.r_[np.full(3, ROOT_SMOOTHING), np.full(self.dofs - 3, JOINT_SMOOTHING)] ** 2
         hinges = kinematics.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
         self.limited = np.flatnonzero(hinges & kinematics.model.jnt_limited)
         self.stiffness[kinematics.model.jnt_dofadr[self.limited]] = FINGER_SMOOTHING**2
+
+    def _gap_rows(self, qpos: Array, targets: Targets, window: slice, weight: float) -> Rows:
+        gaps, links = self.nearness(qpos), self.scene.links
+        upper, lower = np.moveaxis(gaps.bodies, -1, 0)
+        link = np.arange(len(qpos))[:, None], np.clip(lower - 1, 0, len(links) - 1)
+        at_object = (upper > links[-1]) & np.isin(lower, links)
+        wanted = np.where(at_object, targets.clearance[window][link], np.where(lower == 0, 0, SELF_CLEARANCE))
+        weights = weight * ((gaps.distances < wanted) & (at_object | np.isin(upper, links)))
+        groups = targets.seeking[window][link] * at_object
+        for group in np.unique(groups[groups > 0]):
+            distances = np.where(groups == group, gaps.distances, np.inf)
+            weights[(distances == distances.min(1, keepdims=True)) & (groups == group)] = weight * SEEKING
+        # Deep overlap with a thin part has no reliable way out, so it pushes no harder than a shallow one.
+        return gap_rows(self.kinematics, gaps, wanted, weights / np.sqrt(1 - np.minimum(gaps.distances, 0) / DEEP))
 
     def _step(self, qpos: Array, targets: Targets, window: slice, avoid: float) -> Array:
         kinematics, links = self.kinematics, self.scene.links
@@ -87,14 +105,7 @@ class Fitter:
             )
         ]
         if avoid:
-            gaps = self.nearness(qpos)
-            upper, lower = np.moveaxis(gaps.bodies, -1, 0)
-            clearance = np.take_along_axis(targets.clearance[window], np.clip(lower - 1, 0, len(links) - 1), axis=1)
-            wanted = np.where(upper > links[-1], clearance, np.where(lower == 0, 0, SELF_CLEARANCE))
-            close = (gaps.distances < wanted) & (np.isin(lower, links) | np.isin(upper, links))
-            # Deep overlap with a thin part has no reliable way out, so it pushes no harder than a shallow one.
-            easing = np.sqrt(1 - np.minimum(gaps.distances, 0) / DEEP)
-            rows.append(gap_rows(kinematics, gaps, wanted, close * avoid / easing))
+            rows.append(self._gap_rows(qpos, targets, window, avoid))
         hessian, gradient = normal_equations(rows, poses)
         own = np.arange(self.dofs)
         weights = targets.angle_weights[window, : self.dofs] ** 2

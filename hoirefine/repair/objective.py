@@ -52,7 +52,7 @@ class Objective:
         # A state's velocity is that of the substep that led to it.
         self.qvel = 0.75 * np.vstack([steps[:1], steps]) + 0.25 * np.vstack([steps, steps[-1:]])
         self.angles = kinematics.joint_angles(goal.qpos)
-        self.base = base_controls(kinematics, poses, self.qvel, goal.stance, goal.presses.wrenches)
+        self.base = base_controls(kinematics, poses, self.qvel, goal)
         self.contacts = ContactPlan(kinematics, goal, poses)
         self._weigh_bodies()
         self._weigh_joints()

@@ -20,6 +20,7 @@ from hoirefine.repair.hand_fit import fit_hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
 from hoirefine.repair.loads import Loads
+from hoirefine.repair.touches import leaning_links, seeking_groups
 from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track
 from hoirefine.tracking.required import required_contacts
 
@@ -64,7 +65,9 @@ class Preparation:
                 self.holding[frames, side, item] = True
         for hold in 2 * self.holds:
             self.choose(hold)
-        self.fitter = Fitter(kinematics)
+        self.leaning = leaning_links(body, zones)
+        self.seeking = seeking_groups(body, self.leaning, self.required, self.holding)
+        self.fitter = Fitter(kinematics, self.seeking.any(0))
 
     def _link(self, name: str) -> Track:
         return self.captured.at(np.s_[:, self.body.links.index(name)])
@@ -75,13 +78,15 @@ class Preparation:
     def _follow(self) -> Targets:
         body, model, shape = self.body, self.kinematics.model, self.captured.positions.shape[:2]
         keys = np.isin(np.arange(shape[1]), body.indices(*body.key_links))
+        touching = self.leaning.any(2) | (self.seeking > 0)
         return Targets(
             links=Track(self.captured.positions.copy(), self.captured.rotations.copy()),
             position_weights=np.tile(keys * 1.0, (self.frames, 1)),
             rotation_weights=np.tile((keys | (body.parents < 0)) * TURN, (self.frames, 1)),
             angles=np.zeros((self.frames, model.nv)),
             angle_weights=np.tile(self.kinematics.fingers[model.dof_bodyid] * FINGER, (self.frames, 1)),
-            clearance=np.full(shape, CLEARANCE),
+            clearance=CLEARANCE * (1 - np.stack([closeness(flags, NEARING) for flags in touching.T], axis=1)),
+            seeking=self.seeking,
             objects=Track(*(np.stack(field, axis=1) for field in zip(*self.objects, strict=True))),
         )
 
@@ -130,8 +135,7 @@ class Preparation:
         dofs = [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
         targets.angles[:, dofs] += fingers
         targets.angle_weights[:, dofs] += HOLDING_FINGER * firm[:, None]
-        brushing = self.required[:, side, item] & (closeness(holding, 8) == 0)
-        targets.clearance[:, links] *= 1 - np.maximum(closeness(holding, NEARING), closeness(brushing, 4))[:, None]
+        targets.clearance[:, links] *= 1 - closeness(holding, NEARING)[:, None]
 
     def _presses(self) -> Presses:
         shape = self.frames, self.kinematics.model.nbody
@@ -174,4 +178,4 @@ class Preparation:
         qpos = first_guess(self.kinematics, targets)
         qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, YIELDING_PASSES)
         self._bring_within_reach(targets, qpos, presses)
-        return Goal(self.fitter.fit(targets, qpos, PASSES), stance, self.holding, self.required, presses)
+        return Goal(self.fitter.fit(targets, qpos, PASSES), stance, self.holding, self.required, self.leaning, presses)
