@@ -56,7 +56,7 @@ def _film(path: Path, shoot: Shoot, frames: range, size: tuple[int, int], advanc
 
     gif = path.suffix == ".gif"
     step = GIF_STEP if gif else 1
-    palette = _Palette(np.concatenate([shoot(len(frames) * part // 8) for part in (1, 3, 5, 7)])) if gif else None
+    palette = _Palette(np.concatenate([shoot(len(frames) * part // 12) for part in range(12)])) if gif else None
     with path.open("wb") as file, av.open(file, "w", path.suffix[1:]) as container:
         stream = container.add_stream("gif" if gif else "libx264", FPS // step)
         assert isinstance(stream, av.VideoStream)
