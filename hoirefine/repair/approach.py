@@ -7,7 +7,7 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.repair.grasps import Hold
-from hoirefine.repair.hand import Hand
+from hoirefine.repair.hand import REACH, Hand
 from hoirefine.repair.tracks import Track, closeness, fill_between, smooth_track
 from hoirefine.tracking.stretches import stretches
 
@@ -34,8 +34,13 @@ def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) 
     return path, fill_between(fingers, holding) * closeness(holding, CLOSING)[:, None]
 
 
-def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float) -> tuple[Array, Array, float]:
-    """The least swerve and opening of the fingers that keeps the hand clear. `away` counts frames from the grasp."""
+def _detour(
+    hand: Hand, path: Track, fingers: Array, away: Array, length: float, brushing: Array
+) -> tuple[Array, Array, float]:
+    """The least swerve and opening of the fingers that keeps the hand clear. `away` counts frames from the grasp.
+
+    In the `brushing` frames the hand has to touch all the same.
+    """
     rise = np.minimum(away / min(WIDEST, length / 2), 1)
     fall = np.clip((length - away) / (length - min(WIDEST, length / 2)), 0, 1)
     swerve = (np.sin(np.pi / 2 * rise) * np.sin(np.pi / 2 * fall))[:, None] ** 2
@@ -46,7 +51,8 @@ def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float)
         offset, share = choice
         tried = Track(path.positions + swerve * offset, path.rotations)
         gaps = hand.gaps(tried, fingers + share * opening * (hand.open - fingers))
-        crowding = np.maximum(clearance - gaps, 0).max(1)
+        nearest = gaps.min(1).clip(max=REACH)
+        crowding = np.where(brushing, nearest, np.maximum(clearance - nearest, 0))
         return float((crowding**2).sum() / KNOCK**2 + offset @ offset / SWERVE**2 + share * 0.5)
 
     best = min(((np.zeros(3), share) for share in (0, 0.5, 1)), key=cost)
@@ -57,7 +63,9 @@ def _detour(hand: Hand, path: Track, fingers: Array, away: Array, length: float)
     return swerve * best[0], best[1] * opening * (hand.open - fingers), cost(best)
 
 
-def hand_path(captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array, dict[Hold, float]]:
+def hand_path(
+    captured: Track, holds: Sequence[Hold], holding: Array, brushing: Array
+) -> tuple[Track, Array, dict[Hold, float]]:
     """Poses of the hand's centre and finger angles, for each frame."""
     hand = holds[0].hand
     path, fingers = _direct(hand, captured, holds, holding)
@@ -69,7 +77,7 @@ def hand_path(captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[T
                 length = min(DETOUR, len(free) + 1) if between else DETOUR
                 away = np.arange(1, min(length, len(free) + 1))
                 frames = grasp + step * away
-                shift, turn, cost = _detour(hand, path.at(frames), fingers[frames], away, length)
+                shift, turn, cost = _detour(hand, path.at(frames), fingers[frames], away, length, brushing[frames])
                 path.positions[frames] += shift
                 fingers[frames] += turn
                 costs[next(hold for hold in holds if grasp in hold.frames)] += cost

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hoirefine.errors import ConfigError
-from hoirefine.repair.planner import Pace
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Frames in the window and frames kept at a time, and how often trouble ahead may be planned afresh."""
+
+    horizon: int
+    advance: int
+    second_looks: int
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.repair.hand import Hand
-from hoirefine.repair.hand_fit import Fits
+from hoirefine.repair.hand_fit import Fits, fit_hand
 from hoirefine.repair.loads import Loads, friction_edges, least_forces
-from hoirefine.repair.tracks import smooth
+from hoirefine.repair.tracks import Track, smooth
 
 # A grasp has to bear the load and a jolt, which is along another axis in each sampled frame.
 _JOLTS = np.vstack([np.eye(6), -np.eye(6)])
+WIDER = 2.0
 JOLT = 0.5  # of the object's weight
 SAFE_FRICTION = 0.6
 TIP_STRENGTH, FINGER_STRENGTH = 0.5, 0.7  # the palm's is 1
@@ -25,16 +26,26 @@ LEANING_SHARE = 0.3
 class Hold:
     """One hand on one object for some frames. `choice` is the fit in use; `penalties` count against each fit."""
 
-    def __init__(self, side: int, item: int, frames: range, hand: Hand, fits: Fits, loads: Loads) -> None:
-        self.side, self.item, self.frames, self.hand, self.fits = side, item, frames, hand, fits
+    def __init__(self, side: int, item: int, frames: range, hand: Hand, captured: Track, loads: Loads) -> None:
+        """`captured` is the wrist's pose in the object's frame."""
+        self.side, self.item, self.frames = side, item, frames
+        self.hand, self.captured, self.loads = hand, captured, loads
+        self.penalties, self.searches, self.effort = np.zeros(0), 0, np.inf
+
+    def search(self, count: int, rng: np.random.Generator) -> None:
+        """Add fits. Later searches look further from the capture."""
+        found = fit_hand(self.hand, self.captured, count, WIDER if self.searches else 1, rng)
+        self.fits: Fits = self.fits.joined(found) if self.searches else found
+        self.searches += 1
         # Fingertips, and links short of the surface, count for less.
-        strength = np.where(hand.tips, TIP_STRENGTH, FINGER_STRENGTH) * np.exp(-np.maximum(fits.gaps, 0) / FADING_GAP)
-        strength[:, 0] /= FINGER_STRENGTH
+        strength = np.where(self.hand.tips, TIP_STRENGTH, FINGER_STRENGTH)
+        strength[0] = 1
+        strength = strength * np.exp(-np.maximum(self.fits.gaps, 0) / FADING_GAP)
         strength *= strength > 0.1
-        pushes = loads.pushes(fits.points[:, :, None], friction_edges(-fits.normals, SAFE_FRICTION))
+        pushes = self.loads.pushes(self.fits.points[:, :, None], friction_edges(-self.fits.normals, SAFE_FRICTION))
         self.pushes = (pushes * strength[..., None, None]).reshape(len(strength), -1, 6)
-        self.penalties = np.where(strength.any(1), 0, NO_TOUCH_COST)
-        self.choice = int((fits.costs + self.penalties).argmin())
+        self.penalties = np.r_[self.penalties, np.where(strength[-count:].any(1), 0, NO_TOUCH_COST)]
+        self.choice = int((self.fits.costs + self.penalties).argmin())
 
 
 def _pushes(holds: Sequence[Hold], frames: Array, like: Hold) -> Array:
@@ -45,16 +56,18 @@ def _pushes(holds: Sequence[Hold], frames: Array, like: Hold) -> Array:
     return offered
 
 
-def choose(hold: Hold, holds: Sequence[Hold], loads: Loads) -> None:
+def choose(hold: Hold, holds: Sequence[Hold]) -> None:
     """Take the fit that is near the capture and moves the object with little effort, given the other hand's."""
+    loads = hold.loads
     frames = np.linspace(hold.frames.start, hold.frames.stop - 1, 2 * len(_JOLTS) + 1)[1::2].astype(int)
     others = _pushes([other for other in holds if other is not hold and other.item == hold.item], frames, hold)
     helping = np.concatenate([others.reshape(len(frames), -1, 6), loads.floor[frames]], axis=1)
     helping, count = helping[:, helping.any((0, 2))], len(hold.pushes)
     pushes = np.concatenate([np.repeat(hold.pushes, len(frames), axis=0), np.tile(helping, (count, 1, 1))], axis=1)
     efforts = least_forces(np.tile(loads.needed[frames] + JOLT * _JOLTS, (count, 1)), pushes).effort
-    costs = hold.fits.costs + hold.penalties + EFFORT_COST * np.sqrt((efforts.reshape(count, -1) ** 2).mean(1))
-    hold.choice = int(costs.argmin())
+    efforts = np.sqrt((efforts.reshape(count, -1) ** 2).mean(1))
+    hold.choice = int((hold.fits.costs + hold.penalties + EFFORT_COST * efforts).argmin())
+    hold.effort = efforts[hold.choice]
 
 
 def grip_wrenches(holds: Sequence[Hold], loads: Loads) -> Array:

@@ -14,13 +14,14 @@ from hoirefine.repair.tracks import Track
 
 # How far the starts are scattered: metres and radians, along the fingers, back from the palm, and in closure.
 SCATTER, DEEPER, STAND_OFF, CLOSURE = (0.025, 0.3), 0.09, 0.04, 3
+FINGER_SCATTER = 0.25
 # Each step draws the links to the surface this hard. The first ones only undo overlap.
 PULLS = (0, 0, 0.3, 0.7, 1, 1, 1, 1, 0.7, 0.5, 0.3)
 KNUCKLE_PULL, FADING_GAP, OVERLAP_WEIGHT = 0.7, 0.02, 4.0
 SHIFT_WEIGHT, TURN_WEIGHT, FINGER_WEIGHT = 0.4, 0.04, 0.008
 SHIFT_DAMPING, TURN_DAMPING, FINGER_DAMPING = 1.0, 0.06, 0.025
 # Each of these costs a finished fit 1.
-COSTLY_SHIFT, COSTLY_TURN, COSTLY_OVERLAP = 0.05, 0.5, 0.005
+COSTLY_SHIFT, COSTLY_TURN, COSTLY_OVERLAP = 0.05, 0.5, 0.0035
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class Fits:
     gaps: Array
     costs: Array
 
+    def joined(self, other: "Fits") -> "Fits":
+        wrists = Track(*map(np.concatenate, zip(self.wrists, other.wrists, strict=True)))
+        arrays = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in list(vars(self))[1:])
+        return Fits(wrists, *arrays)
+
 
 def _nearest(hand: Hand, gaps: Gaps) -> tuple[Array, Array]:
     """For each link, its nearest pair (candidates, links) and that pair's distance."""
@@ -43,17 +49,18 @@ def _nearest(hand: Hand, gaps: Gaps) -> tuple[Array, Array]:
     return distances.argmin(2), distances.min(2)
 
 
-def _starts(hand: Hand, captured: Track, count: int, rng: np.random.Generator) -> tuple[Array, Track]:
+def _starts(hand: Hand, captured: Track, count: int, width: float, rng: np.random.Generator) -> tuple[Array, Track]:
     spread = np.linspace(0, 1, count)[:, None] ** 0.5
-    change = rng.standard_normal((count, 6)) * spread * np.repeat(SCATTER, 3)
+    change = rng.standard_normal((count, 6)) * spread * width * np.repeat(SCATTER, 3)
     # Captures hold things further out in the hand than a firm grasp does.
     forward = hand.centres[hand.tips].mean(0) - hand.centres[0]
     deeper = forward / np.linalg.norm(forward) * rng.uniform(-DEEPER, DEEPER, (count, 1)).clip(min=0) * spread
     middle = Track(captured.place(hand.centre + deeper), captured.rotations).shifted(change)
+    stray = rng.standard_normal((count, len(hand.joints))) * spread * width * FINGER_SCATTER
     qpos = np.tile(hand.rest, (count, 1))
     qpos[:, :3] = middle.place(-hand.centre - hand.facing * rng.uniform(0, STAND_OFF, (count, 1)))
     qpos[:, 3:7] = middle.rotations
-    qpos[:, 7:-7] = hand.open * rng.uniform(0, 1, (count, 1))
+    qpos[:, 7:-7] = np.clip(hand.open * rng.uniform(0, 1, (count, 1)) + stray, *hand.ranges)
     return qpos, middle
 
 
@@ -87,9 +94,9 @@ def _step(hand: Hand, qpos: Array, anchor: Track, pull: float, closed: Array) ->
     return qpos
 
 
-def fit_hand(hand: Hand, captured: Track, count: int, rng: np.random.Generator) -> Fits:
+def fit_hand(hand: Hand, captured: Track, count: int, width: float, rng: np.random.Generator) -> Fits:
     """From scattered starts, let the palm and the fingers settle on the surface."""
-    qpos, anchor = _starts(hand, captured, count, rng)
+    qpos, anchor = _starts(hand, captured, count, width, rng)
     closed = -hand.open * rng.uniform(0, CLOSURE, (count, 1))
     for pull in PULLS:
         qpos = _step(hand, qpos, anchor, pull, closed)

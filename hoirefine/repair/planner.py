@@ -1,25 +1,16 @@
 """Move a window through the clip: improve it, keep its first frames, and go on."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from hoirefine.motion.arrays import Array
 from hoirefine.physics.trace import Trace, cut
+from hoirefine.repair.config import Pace
 from hoirefine.repair.ilqr import DAMPING, Optimiser
 
 FIRST_WINDOW = 4
 TROUBLE, TROUBLE_RATIO = 1.0, 2  # a frame's cost, over so many times that of the window's first frame
 BEFORE_TROUBLE = 3
 LOOKS_PER_FRAME = 0.1
-
-
-@dataclass(frozen=True)
-class Pace:
-    """Frames in the window and frames kept at a time, and how often trouble ahead may be planned afresh."""
-
-    horizon: int
-    advance: int
-    second_looks: int
 
 
 def plan(optimiser: Optimiser, state: Array, start: int, pace_at: Callable[[int], Pace]) -> Iterator[Trace]:

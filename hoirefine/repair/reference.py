@@ -16,7 +16,6 @@ from hoirefine.repair.goal import Goal, Presses
 from hoirefine.repair.grasps import Hold, choose, grip_wrenches
 from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, ground_object, lowest, sole_points
 from hoirefine.repair.hand import Hand
-from hoirefine.repair.hand_fit import fit_hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
 from hoirefine.repair.loads import Loads
@@ -31,6 +30,7 @@ HOLDING_HAND, HOLDING_TURN, HOLDING_FINGER, YIELDING_HAND = 30, 2.5, 0.1, 4.0
 # Frames before a hold, over which the hand comes to follow the object, gains weight, and loses its clearance.
 FOLLOWING, FIRMING, NEARING = 24, 14, 6
 CLEARANCE, PRESSING_GAP, WITHIN_REACH = 0.015, 0.01, 0.005  # metres
+BRIEF_HOLD, WEAK_GRASP, MORE_SEARCHES = 15, 2.5, 3  # frames, weights, searches
 PATH_TRIES, CLEAN_PATH, PATH_PENALTY = 4, 6, 0.5
 YIELDING_PASSES, PASSES = (0, 0), (0, 0, 2, 4, 4)
 
@@ -49,6 +49,7 @@ class Preparation:
     ) -> None:
         self.kinematics, self.scene, self.body = kinematics, kinematics.scene, kinematics.scene.body
         body, self.frames, self.parts = self.body, capture.frames, parts
+        self.grasps, self.rng = grasps, rng
         human = Track(capture.human.positions, capture.human.rotations)
         self.captured = smooth_track(human.at(np.s_[:, body.captured_joints(*body.links)]), SMOOTHING)
         self.objects = [ground_object(item, hulls) for item, hulls in zip(capture.objects, parts, strict=True)]
@@ -60,20 +61,24 @@ class Preparation:
             hand = Hand(body, body.hands[side], capture.objects[item], parts[item])
             wrist = self.objects[item].view(self._link(body.hands[side]))
             for frames in hold_frames(wrist.place(hand.centre), self.required[:, side, item], zones.driven[:, item]):
-                fits = fit_hand(hand, wrist.at(frames).mean(), grasps if len(frames) > 15 else grasps // 3, rng)
-                self.holds.append(Hold(side, item, frames, hand, fits, self.loads[item]))
+                self.holds.append(Hold(side, item, frames, hand, wrist.at(frames).mean(), self.loads[item]))
+                self.holds[-1].search(grasps if len(frames) > BRIEF_HOLD else grasps // 3, rng)
                 self.holding[frames, side, item] = True
         for hold in 2 * self.holds:
-            self.choose(hold)
+            choose(hold, self.holds)
+        for hold in MORE_SEARCHES * self.holds:
+            if hold.effort > WEAK_GRASP and len(hold.frames) > BRIEF_HOLD:
+                self.search_again(hold)
         self.leaning = leaning_links(body, zones)
         self.seeking = seeking_groups(body, self.leaning, self.required, self.holding)
-        self.fitter = Fitter(kinematics, self.seeking.any(0))
+        self.fitter = Fitter(kinematics, self.seeking.max(0) > 0)
 
     def _link(self, name: str) -> Track:
         return self.captured.at(np.s_[:, self.body.links.index(name)])
 
-    def choose(self, hold: Hold) -> None:
-        choose(hold, self.holds, self.loads[hold.item])
+    def search_again(self, hold: Hold) -> None:
+        hold.search(self.grasps, self.rng)
+        choose(hold, self.holds)
 
     def _follow(self) -> Targets:
         body, model, shape = self.body, self.kinematics.model, self.captured.positions.shape[:2]
@@ -109,13 +114,14 @@ class Preparation:
         """A grasp that the hand cannot reach or leave without a knock is traded for another."""
         side, item, hand = holds[0].side, holds[0].item, holds[0].hand
         captured = self.objects[item].view(self._link(self.body.hands[side])).carry(hand.middle)
+        brushing = self.seeking[:, self.body.links.index(self.body.hands[side])] > 0
         for tries_left in reversed(range(PATH_TRIES)):
-            path, fingers, costs = hand_path(captured, holds, self.holding[:, side, item])
+            path, fingers, costs = hand_path(captured, holds, self.holding[:, side, item], brushing)
             before = [hold.choice for hold in holds]
             for hold, cost in costs.items():
                 if tries_left and cost > CLEAN_PATH and not hold.penalties[hold.choice]:
                     hold.penalties[hold.choice] = PATH_PENALTY * (np.sqrt(cost) - np.sqrt(CLEAN_PATH))
-                    self.choose(hold)
+                    choose(hold, self.holds)
             if before == [hold.choice for hold in holds]:
                 break
         return self.objects[item].carry(smooth_track(path, 1)), fingers

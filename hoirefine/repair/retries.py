@@ -8,10 +8,10 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.repair.attempt import Attempt, Strain
-from hoirefine.repair.config import Effort
+from hoirefine.repair.config import Effort, Pace
 from hoirefine.repair.ilqr import Optimiser
 from hoirefine.repair.objective import Objective
-from hoirefine.repair.planner import Pace, plan
+from hoirefine.repair.planner import plan
 from hoirefine.repair.reference import Preparation
 
 # The first half of the budget is spent on anything that is not good, the rest only on what is about to fail.
@@ -63,7 +63,7 @@ class Search:
         if blamed := (holds if repeats else just_taken):
             for hold in blamed:
                 hold.penalties[hold.choice] += FAILED_GRASP_PENALTY
-                self.preparation.choose(hold)
+                self.preparation.search_again(hold)
             self.work += self.preparation.frames  # about what a new reference costs
             objective, back = self._objective(), min(back, *(hold.frames.start - RUN_UP for hold in blamed))
         else:

@@ -14,13 +14,13 @@ NEAR_HOLD = 5  # frames, in which a hand is on its way to a grasp or from it
 def leaning_links(body: Body, zones: Zones) -> Array:
     """Bool (frames, links, objects): the promoted links outside the hands."""
     promoted = zones.labels[:, body.captured_joints(*body.links)] == PROMOTE
-    return np.asarray(promoted & ~group_members(body)[HANDS].any(0)[:, None])
+    return np.asarray(promoted & ~group_members(body)[HANDS].any(0, keepdims=True).T)
 
 
 def seeking_groups(body: Body, leaning: Array, required: Array, holding: Array) -> Array:
     """Numbered groups (frames, links) that have to find the object. Where hands hold it, other parts need not."""
-    groups = (leaning & ~holding.any(1, keepdims=True)).any(2) * 1
+    groups = np.where((leaning & ~holding.any(1, keepdims=True)).any(2), 1, 0)
     for side, hand in enumerate(body.hands):
-        sliding = required[:, side].any(1) & (closeness(holding[:, side].any(1), NEAR_HOLD) == 0)
+        sliding = required[:, side].any(1) & (closeness(holding[:, side].max(1), NEAR_HOLD) == 0)
         groups[:, body.subtree(hand)] = sliding[:, None] * (2 + side)
     return np.asarray(groups)
