@@ -26,8 +26,10 @@ def before_and_after(heading: str, before: Mapping[str, float], after: Mapping[s
 
 def ingest(report: "IngestSummary") -> None:
     faults(report.faults, report.causes)
-    for note, clips in report.notes.items():
+    for note, clips in list(report.notes.items())[:MOST_ROWS]:
         say(f"{note} ({count(clips, 'clip')}).")
+    if len(report.notes) > MOST_ROWS:
+        say(f"... and {len(report.notes) - MOST_ROWS} more notes, which --json lists.")
     if report.assumed_masses:
         masses = ", ".join(f"{name} {mass:g} kg" for name, mass in sorted(report.assumed_masses.items()))
         say(f"Assumed masses: {masses}. Give the real ones with --masses.")

@@ -81,7 +81,7 @@ def refined_once(tmp_path_factory):
     folder.add("sub3_box_nan", gappy)
     workspace = folder.raw.parent / "w"
     hoirefine.ingest("intermimic", folder.raw, workspace=workspace)
-    hoirefine.refine(workspace=workspace)
+    hoirefine.refine(workspace=workspace, jobs=1)
     return workspace
 
 

@@ -15,6 +15,7 @@ from hoirefine.store.manifest import Artifact, Entry
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.contacts import REVISION, infer_zones
+from hoirefine.tracking.unflip import unflipped
 
 SECONDS_PER_FRAME = 0.001
 
@@ -44,7 +45,7 @@ def update_contacts(batch: Batch, raw: Artifact, chosen: list[Entry], settings: 
     if settings is None:
         settings = last_used(workspace, "contacts", ContactConfig)
         earlier = carried_over(workspace, "contacts", raw.entries).values()
-        finished = {entry.id for entry in earlier if entry.zones and workspace.files.has(entry.zones)}
+        finished = {entry.id for entry in earlier if entry.zones and workspace.files.has(*entry.files)}
         chosen = [entry for entry in chosen if entry.id not in finished]
     return _infer(batch, raw, chosen, settings)[0]
 
@@ -53,7 +54,7 @@ def _infer(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactCo
     workspace, plain = batch.workspace, as_json(settings)
 
     def task(entry: Entry) -> Task[Entry]:
-        key = result_key("contacts", REVISION, entry.capture, plain)
+        key = result_key("zones", REVISION, entry.capture, plain)
         return Task(key, partial(_add_zones, workspace, entry, settings), entry.frames * SECONDS_PER_FRAME)
 
     inferred, computed = batch.update("Contacts", [entry for entry in chosen if entry.capture], task)
@@ -63,4 +64,8 @@ def _infer(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactCo
 
 
 def _add_zones(workspace: Workspace, entry: Entry, settings: ContactConfig) -> Entry:
-    return replace(entry, zones=workspace.files.put(infer_zones(workspace.capture(entry), settings)))
+    """Flipped hands are turned back here, so that `raw` stays what the source gave."""
+    files, raw = workspace.files, workspace.capture(entry)
+    if (capture := unflipped(raw)) is not raw:
+        entry = replace(entry, mended=files.put(capture), notes=capture.notes)
+    return replace(entry, zones=files.put(infer_zones(capture, settings)))

@@ -11,7 +11,7 @@ from hoirefine.store.files import Files
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry
 
-SECONDS_PER_MESH = 3.0
+SECONDS_PER_MESH = 6.0
 
 
 class StoredParts(Struct, frozen=True):

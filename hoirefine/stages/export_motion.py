@@ -123,7 +123,7 @@ def _write_object(workspace: Workspace, format: str, out: Path, name: str, mesh:
 def _write_clip(
     workspace: Workspace, out: Path, entry: Entry, name: str, objects: list[str], shapes: Shapes | None
 ) -> Row:
-    capture, first, file = workspace.capture(entry), 0, entry.capture
+    capture, first, file = workspace.capture(entry), 0, entry.mended or entry.capture
     if entry.attempts:
         rollout = workspace.files.get(file := entry.attempts[0].rollout, Rollout)
         capture, first = as_played(capture, rollout), rollout.frames.start

@@ -121,7 +121,7 @@ def _publish(
         "replaced": sorted(name for name, old in earlier.items() if old.capture and now.get(name) != old.capture),
         "assumed_masses": {name: mass for entry in read for name, mass in entry.assumed_masses.items()},
         "soft": dict(Counter(name for entry in read for name in entry.soft)),
-        "notes": dict(Counter(note for entry in read for note in entry.notes)),
+        "notes": dict(Counter(note for entry in read for note in entry.notes).most_common()),
     }
     return msgspec.convert(tally(artifact.name, added.values(), read, computed) | details, IngestSummary)
 

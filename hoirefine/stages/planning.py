@@ -25,7 +25,7 @@ from hoirefine.tracking import summary
 from hoirefine.tracking.limits import Limits
 
 # First guesses for one core. The time left is measured as clips finish.
-SECONDS_PER_MOTION_SECOND = {"fast": 2.0, "default": 4.0, "thorough": 10.0}
+SECONDS_PER_MOTION_SECOND = {"fast": 1.1, "default": 1.6, "thorough": 4.0}
 BYTES_PER_FRAME = 7000
 
 

@@ -45,6 +45,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """One clip in an artifact. Files are named by their SHA-256 checksums; the best of `attempts` is first.
 
     `take` names the recording of a clip that is one of its parts. `soft` and `treated_rigid` name objects.
+    `mended` stands for `capture` where a hand was turned back.
     """
 
     source: str
@@ -62,6 +63,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     notes: tuple[str, ...] = ()
     capture: str | None = None
     meshes: tuple[str, ...] = ()
+    mended: str | None = None
     zones: str | None = None
     figures: dict[str, float] = {}
     attempts: tuple[Attempt, ...] = ()
@@ -76,7 +78,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def files(self) -> list[str]:
         planned = (file for attempt in self.attempts for file in (attempt.reference, attempt.rollout))
-        return [file for file in (self.capture, *self.meshes, self.zones, *planned) if file]
+        return [file for file in (self.capture, *self.meshes, self.mended, self.zones, *planned) if file]
 
     @property
     def kept_by_hand(self) -> bool:

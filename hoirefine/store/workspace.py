@@ -91,7 +91,7 @@ class Workspace:
         """Objects that `refine` was told to treat as rigid are no longer soft."""
         from hoirefine.motion.capture import Capture
 
-        capture = self.files.get(_file(entry, entry.capture, "capture"), Capture)
+        capture = self.files.get(_file(entry, entry.mended or entry.capture, "capture"), Capture)
         objects = (replace(item, soft=item.soft and item.name not in entry.treated_rigid) for item in capture.objects)
         return replace(capture, objects=tuple(objects))
 

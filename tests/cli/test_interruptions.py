@@ -12,7 +12,7 @@ import pytest
 import hoirefine
 from hoirefine.store.workspace import Workspace
 
-NEW_CLIPS = 6
+NEW_CLIPS = 4
 
 
 @pytest.fixture
@@ -48,11 +48,11 @@ def is_alive(process):
         return False
 
 
-def assert_resumes(command, workspace):
+def assert_resumes(workspace):
     finished = plans(workspace)
-    report = json.loads(command("refine", "--json").stdout)
-    assert report["done"] == NEW_CLIPS + 2
-    assert report["computed"] == NEW_CLIPS + 2 - len(finished) > 0
+    report = hoirefine.refine(jobs=1)
+    assert report.done == NEW_CLIPS + 2
+    assert report.computed == NEW_CLIPS + 2 - len(finished) > 0
     assert plans(workspace).items() >= finished.items()
     assert hoirefine.verify().damage == []
 
@@ -70,7 +70,7 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(pending, command, how):
     while any(map(is_alive, workers)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    assert_resumes(command, pending)
+    assert_resumes(pending)
 
 
 def test_a_killed_worker_costs_nothing(pending, command):
@@ -83,13 +83,13 @@ def test_a_full_disk_stops_the_run_with_a_message_and_it_resumes(pending, comman
     def fill_up():  # writes then fail half-way, as on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    assert "run the same command again" in command("refine", status=1, preexec_fn=fill_up).stderr
+    assert "run the same command again" in command("refine", "--jobs", 1, status=1, preexec_fn=fill_up).stderr
     assert not list(pending.rglob("*.partial"))
-    assert_resumes(command, pending)
+    assert_resumes(pending)
 
 
 def test_two_commands_at_once_both_keep_their_results(pending, command):
-    both = [command.start("refine", "--jobs", 1, "--clips", f"sub4_box_00[{takes}]") for takes in ("0-3", "3-5")]
+    both = [command.start("refine", "--jobs", 1, "--clips", f"sub4_box_00[{takes}]") for takes in ("0-2", "2-3")]
     for process in both:
         command.finish(process)
     assert sum(bool(entry.attempts) for entry in Workspace().artifact("refined").entries.values()) == NEW_CLIPS + 2

@@ -96,6 +96,17 @@ def test_rows_are_matched_by_time_and_split_at_gaps(download, real):
     assert "Interpolated over gaps of up to 0.1 s" in whole.notes
 
 
+def test_a_hand_that_snaps_over_is_turned_back_after_raw(download, standing):
+    poses = standing.poses.copy()
+    poses[15:25, 20] = np.pi, 0, 0
+    written = behave(download, GOOD, replace(standing, poses=poses))
+    assert error(download.only("behave"), written) < 0.001
+    hoirefine.contacts(workspace=download.workspace)
+    capture = download.capture(GOOD)
+    assert "Turned the hand below L_Wrist back over in frames 15 to 24" in capture.notes
+    assert error(capture, written) > 0.05 > error(capture, standing.moved(*LEVEL))
+
+
 def test_a_name_tells_what_info_json_would(download, standing):
     behave(download, GOOD, standing)
     (download.root / "sequences" / GOOD / "info.json").unlink()

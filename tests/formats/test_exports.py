@@ -35,7 +35,7 @@ def read_back(format, out):
 
 
 def test_unrefined_clips_come_out_as_the_real_files_went_in(shared, tmp_path):
-    data, clips = shared / "data" / "omomo", ["sub1_floorlamp_000", "sub2_woodchair_001", "sub8_largebox_000"]
+    data, clips = shared / "data" / "omomo", ["sub1_floorlamp_000", "sub3_woodchair_000", "sub8_largebox_000"]
     hoirefine.ingest("intermimic", data / "raw", clips=clips, workspace=tmp_path / "w")
     hoirefine.export("intermimic", tmp_path / "out", from_="raw", workspace=tmp_path / "w")
     fingers = np.array([joint for hand in human().hands for joint in human().subtree(hand)[1:]])

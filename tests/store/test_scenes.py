@@ -1,6 +1,5 @@
 """Nothing after the capture assumes one object, one rollout or the human's joints."""
 
-import mujoco
 import numpy as np
 import pytest
 import trimesh
@@ -14,6 +13,7 @@ from hoirefine.motion.clip import Reference
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rollout import WORLD, Trajectory
 from hoirefine.physics.scene import Scene, scene_xml
+from hoirefine.physics.simulator import Simulator
 from hoirefine.stages.reading import store_clips
 from hoirefine.store.manifest import Attempt
 from hoirefine.store.workspace import Workspace
@@ -49,14 +49,12 @@ def two_boxes_and_a_table():
 def simulated(capture, body, frames):
     parts = [ConvexParts(item.mesh.vertices, np.zeros(8, np.int32)) for item in capture.objects]
     scene = Scene(scene_xml(body, capture.objects, parts, capture.supports), body)
-    data, states = mujoco.MjData(scene.model), []
-    data.qpos[:3] = capture.human.positions[0, 0]
-    data.qpos[-14:] = np.concatenate([[*item.positions[0], *UNTURNED] for item in capture.objects])
-    for _ in range(frames):
-        states.append((data.qpos.copy(), data.qvel.copy()))
-        mujoco.mj_step(scene.model, data, scene.substeps)
-    qpos, qvel = map(np.array, zip(*states, strict=True))
-    return Trajectory(0, "plan", body.name, scene.xml, qpos, qvel, np.zeros((frames - 1, scene.model.nu)))
+    simulator, qpos, ctrl = Simulator([scene], [0]), scene.model.qpos0.copy(), np.zeros((frames - 1, 1, scene.model.nu))
+    qpos[:3] = capture.human.positions[0, 0]
+    qpos[-14:] = np.concatenate([[*item.positions[0], *UNTURNED] for item in capture.objects])
+    first, rest = simulator.set_state(qpos[None], np.zeros((1, scene.model.nv))), simulator.rollout(ctrl)
+    states = np.vstack([first.qpos, rest.qpos[:, 0]]), np.vstack([first.qvel, rest.qvel[:, 0]])
+    return Trajectory(0, "plan", body.name, scene.xml, *states, ctrl[:, 0])
 
 
 @pytest.mark.parametrize("body", [human(), TOY], ids=lambda body: body.name)
