@@ -19,7 +19,7 @@ TIP_STRENGTH, FINGER_STRENGTH = 0.5, 0.7  # the palm's is 1
 FADING_GAP = 0.008
 EFFORT_COST, NO_TOUCH_COST = 2, 10.0
 # The squeeze on each edge of a friction cone: newtons, and a share of the object's weight.
-SQUEEZE, SQUEEZE_SHARE = 1.0, 0.02
+SQUEEZE, SQUEEZE_SHARE = 2.0, 0.02
 LEANING_SHARE = 0.3
 
 
