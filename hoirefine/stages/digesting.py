@@ -42,7 +42,7 @@ def digest_clips(files: Files, entries: Sequence[Entry], poses: int, triangles: 
 
 
 def _digest(files: Files, entry: Entry, poses: int, triangles: int, known: Digests) -> Digests:
-    capture = skim(files, str(entry.capture), Capture)
+    capture = skim(files, str(entry.mended or entry.capture), Capture)
     zones = skim(files, entry.zones, Zones) if entry.zones else None
     reels = [captured(capture, zones)]
     if zones and entry.attempts:
