@@ -30,7 +30,7 @@ _FRAME = f"""
   </option>
   <default>
     <geom solref="{2 * TIMESTEP!r} 1" {_CUSHIONED} friction="{OBJECT_FRICTION}" margin="{SKIN}"/>
-    <pair solref="{2 * TIMESTEP!r} 1" {_FIRM} friction="0.3 0.3" margin="{SKIN}"/>
+    <pair solref="{2 * TIMESTEP!r} 1" {_FIRM} friction="0.3 0.3" margin="{2 * SKIN}"/>
     <default class="link">
       <geom priority="1" contype="1" conaffinity="0" friction="{BODY_FRICTION}" {_FIRM} margin="0"
         rgba="0.8 0.7 0.6 1"/>

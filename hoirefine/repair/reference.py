@@ -30,7 +30,7 @@ HOLDING_HAND, HOLDING_TURN, HOLDING_FINGER, YIELDING_HAND = 30, 2.5, 0.1, 4.0
 # Frames before a hold, over which the hand comes to follow the object, gains weight, and loses its clearance.
 FOLLOWING, FIRMING, NEARING = 24, 14, 6
 CLEARANCE, PRESSING_GAP, WITHIN_REACH = 0.015, 0.01, 0.005  # metres
-BRIEF_HOLD, WEAK_GRASP, MORE_SEARCHES = 15, 2.5, 3  # frames, weights, searches
+BRIEF_HOLD, WEAK_GRASP, MORE_SEARCHES = 15, 3.0, 3  # frames, weights, searches
 PATH_TRIES, CLEAN_PATH, PATH_PENALTY = 4, 6, 0.5
 YIELDING_PASSES, PASSES = (0, 0), (0, 0, 2, 4, 4)
 
