@@ -13,10 +13,10 @@ from hoirefine.repair.tracks import body_tracks, closeness
 
 GROUND, ITSELF, FIRST_OBJECT = range(3)
 # Weights of pressing, and of being spared a force.
-STANDING, HOLDING, LEANING = 0.15, 0.27, 0.1
+STANDING, HOLDING, LEANING = 0.15, 0.2, 0.06
 SWINGING, LIFTING, CRUSHING, KNOCKING, BRUSHING = 0.1, 0.2, 0.07, 0.07, 0.03
 # The usual force on one edge of a friction pyramid: in newtons, or as a share of the object's weight.
-FOOT_FORCE, HAND_FORCE, OTHER_FORCE = 15.0, 3.0, 20.0
+FOOT_FORCE, HAND_FORCE, OTHER_FORCE = 15.0, 2.2, 20.0
 HAND_SHARE, FLOOR_SHARE = 0.03, 0.05
 LIGHT_LOAD = 0.2  # of the usual force
 UNWANTED_GRIP = 0.3

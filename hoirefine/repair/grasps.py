@@ -13,14 +13,14 @@ from hoirefine.repair.tracks import Track, smooth
 # A grasp has to bear the load and a jolt, which is along another axis in each sampled frame.
 _JOLTS = np.vstack([np.eye(6), -np.eye(6)])
 WIDER = 2.0
-JOLT = 0.7  # of the object's weight
+JOLT = 0.6  # of the object's weight
 SAFE_FRICTION = 0.6
 TIP_STRENGTH, FINGER_STRENGTH = 0.5, 0.7  # the palm's is 1
 FADING_GAP = 0.008
-EFFORT_COST, NO_TOUCH_COST = 3.5, 10.0
+EFFORT_COST, NO_TOUCH_COST = 3.0, 10.0
 # The squeeze on each edge of a friction cone: newtons, and a share of the object's weight.
-SQUEEZE, SQUEEZE_SHARE = 2.0, 0.02
-LEANING_SHARE = 0.6
+SQUEEZE, SQUEEZE_SHARE = 1.6, 0.02
+LEANING_SHARE = 0.5
 
 
 class Hold:

@@ -14,7 +14,7 @@ from hoirefine.repair.residuals import Rows, position_rows, rotation_rows
 from hoirefine.repair.tracks import body_tracks, closeness
 
 # A weight is one over the error, in SI units, that costs half a unit in one frame.
-KEY_JOINT, KEY_SPEED, ROOT_TURN, ACCELERATION = 3.0, 0.3, 1.0, 0.02
+KEY_JOINT, KEY_SPEED, ROOT_TURN, ACCELERATION = 3.0, 0.3, 1.0, 0.025
 FOOT, FOOT_TURN, STANDING_FOOT, STANDING_SPEED = 6.0, 2.0, 8.0, 1.0
 OBJECT, OBJECT_SPEED = 20.0, 1.0
 HAND, HAND_TURN, GRIP_FRAMES = 25.0, 2.5, 8  # in the object's frame, near a contact
