@@ -2,18 +2,20 @@
 
 import os
 import platform
-import re
 import shutil
 from collections.abc import Callable
 from importlib import import_module, metadata
 from pathlib import Path
 
 from msgspec import Struct
+from packaging.requirements import Requirement
 
 from hoirefine.errors import HoirefineError
 from hoirefine.store.workspace import MARKER, Workspace, workspace_path
 
 LOW_DISK_BYTES = 2**30
+# What to import, where that is not the package's name. The canvas names the system libraries that Open3D lacks.
+MODULES = {"pillow": "PIL.Image", **dict.fromkeys(("open3d", "open3d-cpu"), "hoirefine.viewing.canvas")}
 
 
 class Check(Struct, frozen=True):
@@ -30,7 +32,8 @@ class Diagnosis(Struct, frozen=True):
 def doctor(*, workspace: Path | str | None = None) -> Diagnosis:
     """Import each library, start a worker, step the simulator in it, and look at the workspace's disk."""
     checks = [Check("Python", True, f"{platform.python_version()} on {platform.system()} {platform.machine()}")]
-    checks += [_library(line) for line in metadata.requires("hoirefine") or () if "extra ==" not in line]
+    needed = map(Requirement, metadata.requires("hoirefine") or ())
+    checks += [_library(each) for each in needed if not each.marker or each.marker.evaluate()]
     checks += [_attempt("simulator", _simulator), _attempt("workspace", lambda: _workspace(workspace_path(workspace)))]
     return Diagnosis(all(check.ok for check in checks), checks)
 
@@ -42,14 +45,14 @@ def _attempt(name: str, test: Callable[[], str], cure: str = "") -> Check:
         return Check(name, False, f"{error} {cure}".strip())
 
 
-def _library(requirement: str) -> Check:
-    name = re.split(r"[^\w-]", requirement)[0]
+def _library(requirement: Requirement) -> Check:
+    name = requirement.name
 
     def version() -> str:
-        import_module(name.replace("-", "_"))
+        import_module(MODULES.get(name, name.replace("-", "_")))
         return metadata.version(name)
 
-    return _attempt(name, version, f"Run: pip install '{requirement}'")
+    return _attempt(name, version, f"Run: pip install '{name}{requirement.specifier}'")
 
 
 def _simulator() -> str:
