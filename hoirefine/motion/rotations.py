@@ -5,6 +5,12 @@ from array_api_compat import array_namespace
 from hoirefine.motion.arrays import AnyArray
 
 
+def unit(vectors: AnyArray) -> AnyArray:
+    """Scale the last axis to length 1. A zero vector stays zero."""
+    xp = array_namespace(vectors)
+    return vectors / (xp.linalg.vector_norm(vectors, axis=-1, keepdims=True) + 1e-20)
+
+
 def cross(a: AnyArray, b: AnyArray) -> AnyArray:
     """Cross product over the last axis, broadcasting the others."""
     x, y, z = a[..., 0], a[..., 1], a[..., 2]

@@ -10,10 +10,10 @@ from scipy.special import softmax
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture
-from hoirefine.motion.rotations import from_rotvec, rotate
+from hoirefine.motion.rotations import from_rotvec, rotate, unit
 from hoirefine.motion.shapes import spheres
 from hoirefine.motion.surface import surface
-from hoirefine.synthetic.posing import as_stored, reaching, turned, unit
+from hoirefine.synthetic.posing import as_stored, reaching, turned
 from hoirefine.tracking.metrics import in_frame
 from hoirefine.tracking.wrists import arm_of
 

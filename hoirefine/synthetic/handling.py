@@ -11,9 +11,9 @@ from trimesh.creation import box
 from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, Human, Mesh, RigidObject
-from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, slerp
+from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, slerp, unit
 from hoirefine.motion.shapes import spheres
-from hoirefine.synthetic.posing import as_stored, at_rest, reaching, turned, unit
+from hoirefine.synthetic.posing import as_stored, at_rest, reaching, turned
 
 X, Y, Z = np.eye(3)
 BOX_SIZE = np.array([0.28, 0.32, 0.52])

@@ -8,14 +8,10 @@ from scipy.spatial.transform import Rotation
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Human
-from hoirefine.motion.rotations import multiply, rotate
+from hoirefine.motion.rotations import multiply, rotate, unit
 
 # A limb never locks, so that the plane in which it bends stays defined.
 STRAIGHTEST = 0.999
-
-
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12))
 
 
 def at_rest(pelvis: Array) -> Human:

@@ -7,8 +7,8 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Mesh
-from hoirefine.motion.rotations import to_matrix
-from hoirefine.viewing.meshes import Solid, box, halves, merged, simplified, solid, unit
+from hoirefine.motion.rotations import to_matrix, unit
+from hoirefine.viewing.meshes import Solid, box, halves, merged, simplified, solid
 from hoirefine.viewing.reels import Reel
 
 # Round shapes thinner than this radius, such as fingers, get fewer sides.

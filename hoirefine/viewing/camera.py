@@ -6,8 +6,8 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Capture
-from hoirefine.motion.rotations import rotate
-from hoirefine.viewing.meshes import BOX_CORNERS, unit
+from hoirefine.motion.rotations import rotate, unit
+from hoirefine.viewing.meshes import BOX_CORNERS
 from hoirefine.viewing.palette import Mark
 from hoirefine.viewing.reels import Reel
 

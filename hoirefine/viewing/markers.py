@@ -6,10 +6,11 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rollout import Contacts
+from hoirefine.motion.rotations import unit
 from hoirefine.tracking.required import HANDS
 from hoirefine.viewing import palette
 from hoirefine.viewing.layout import Layout
-from hoirefine.viewing.meshes import SQUARE, halves, unit
+from hoirefine.viewing.meshes import SQUARE, halves
 from hoirefine.viewing.paint import Paint, flat
 from hoirefine.viewing.palette import Mark, rgb
 from hoirefine.viewing.reels import TOLERANCE, Reel

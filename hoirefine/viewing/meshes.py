@@ -9,6 +9,7 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Mesh
+from hoirefine.motion.rotations import unit
 
 # Where the normals round a vertex have a shorter mean than this, it is drawn sharp.
 CREASE = 0.87
@@ -47,10 +48,6 @@ def merged(solids: Sequence[Solid], owners: Sequence[int]) -> Solid:
         np.concatenate([none, *(solid.normals for solid in solids)], dtype=np.float32),
         np.repeat(np.array(owners, int), [len(solid.corners) for solid in solids]),
     )
-
-
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-20))
 
 
 def halves(quads: Array) -> Array:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoirefine.motion.arrays import Array
-from hoirefine.viewing.meshes import Solid, unit
+from hoirefine.motion.rotations import unit
+from hoirefine.viewing.meshes import Solid
 
 LIGHT = unit(np.array([-0.6, -0.7, -0.4], np.float32))
 

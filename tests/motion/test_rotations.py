@@ -25,3 +25,10 @@ def test_rotations_agree_with_scipy_on_numpy_and_torch(seed):
 def test_half_way_to_a_quarter_turn_is_an_eighth():
     none, quarter = rotations.from_rotvec(np.array([[0, 0, 0], [0, 0, np.pi / 2]]))
     assert rotations.to_rotvec(rotations.slerp(none, -quarter, np.array([0.5]))) == pytest.approx([0, 0, np.pi / 4])
+
+
+@pytest.mark.parametrize("kind", [np.float32, torch.tensor])
+def test_unit_vectors_keep_their_dtype_and_zero_stays_zero(kind):
+    vectors = kind([[3e-9, 0, 4e-9], [0, 0, 0]])
+    assert rotations.unit(vectors).dtype == vectors.dtype
+    assert np.allclose(rotations.unit(vectors), [[0.6, 0, 0.8], [0, 0, 0]])
