@@ -115,5 +115,5 @@ def outline(mesh: Mesh) -> Array:
 @lru_cache(maxsize=64)
 def estimate_mass(mesh: Mesh) -> float:
     """A plausible mass in kg, from the area of the convex hull."""
-    area = trimesh.convex.convex_hull(mesh.vertices).area
+    area = trimesh.convex.convex_hull(mesh.vertices, repair=False).area  # a flat hull has no volume to orient it by
     return round(float(np.clip(KG_PER_HULL_SQUARE_METRE * area, *ASSUMED_MASS_RANGE)), 2)

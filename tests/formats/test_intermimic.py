@@ -147,3 +147,10 @@ def test_real_clips_end_up_with_fingers_on_their_hands(shared):
         hand = capture.human.positions[:, human().subtree("R_Wrist")]
         assert np.linalg.norm(hand - hand[:, :1], axis=-1).max() < 0.2
         assert len(capture.notes) == notes
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_flat_mesh_gets_the_mass_of_both_its_sides(tensors):
+    tensors.mesh.write_text("v 0 0 0\nv 0.5 0 0\nv 0.5 0.4 0\nv 0 0.4 0\nf 1 2 3\nf 1 3 4\n")
+    (sheet,) = read_capture(tensors.add("sub1_box_000"), tensors.mesh).objects
+    assert sheet.mass == pytest.approx(2 * 2 * 0.5 * 0.4)
