@@ -76,7 +76,7 @@ def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[
         raise ConfigError(f"{taken[0]} holds files that hoirefine did not export. Name another folder.")
     faults = _write(batch, wanted, folders)
     names = {entry.id: folders[entry.id].name for entry in wanted if entry.id not in faults}
-    return Written(names, faults, _remove_outdated(entries, {entry.id for entry in wanted}, folders), {})
+    return Written(names, faults, _remove_outdated([e for e in entries if e.id not in faults], names, folders), {})
 
 
 def _folder_names(entries: Iterable[Entry]) -> dict[str, str]:
@@ -103,12 +103,16 @@ def _write(batch: Batch, entries: list[Entry], folders: dict[str, Path]) -> dict
     return faults
 
 
-def _remove_outdated(entries: list[Entry], wanted: set[str], folders: dict[str, Path]) -> list[str]:
-    """Only copies of rollouts that this workspace still holds are removed, so nothing is lost."""
-    removed = []
+def _remove_outdated(entries: list[Entry], written: dict[str, str], folders: dict[str, Path]) -> list[str]:
+    """Only copies of rollouts that this workspace still holds are removed, so nothing is lost.
+
+    A clip's earlier export has its bare name if the other source with that name came later.
+    """
+    removed = set()
     for entry in entries:
-        card = None if entry.id in wanted else mujoco.read_card(folders[entry.id])
-        if card and card.rollout in entry.files:
-            mujoco.remove_clip(folders[entry.id])
-            removed.append(entry.id)
-    return removed
+        for name in {entry.name, folders[entry.id].name} - {written.get(entry.id, "")}:
+            card = mujoco.read_card(folder := folders[entry.id].with_name(name))
+            if card and card.clip == entry.id and card.rollout in entry.files:
+                mujoco.remove_clip(folder)
+                removed.add(entry.id)
+    return sorted(removed - written.keys())

@@ -6,9 +6,16 @@ import pytest
 
 import hoirefine
 from hoirefine.errors import ConfigError
+from hoirefine.formats.recording import Recording
 from hoirefine.judging.judge import judge
+from hoirefine.motion.rotations import angle_between
 from hoirefine.stages import planning
+from hoirefine.stages.batch import Batch
+from hoirefine.stages.ingest import add_recordings
 from hoirefine.store.workspace import Workspace
+from hoirefine.synthetic.demo import LIFT
+from hoirefine.synthetic.faults import flipped_hand
+from hoirefine.synthetic.handling import handle_box
 
 FIRST, SECOND = "intermimic/sub1_box_000", "intermimic/sub2_box_000"
 CAUSES = {"truncated file": 1, "object jump": 1, "NaN rows": 1}
@@ -149,3 +156,31 @@ def test_a_damaged_rollout_is_not_exported_is_named_and_is_mended(refined, tmp_p
     assert hoirefine.refine().computed == 1
     assert hoirefine.verify().damage == []
     assert len(hoirefine.export("mujoco", tmp_path / "out").exported) == 2
+
+
+def add(capture):
+    workspace = Workspace(create=True)
+    recording = Recording(capture.source, capture.name, lambda: capture, (), workspace.files.put(capture))
+    add_recordings(Batch(workspace, 1, progress=False), [recording])
+
+
+@pytest.mark.parametrize(
+    ("config", "left"), [(None, ["intermimic_sub2_box_000", "sub1_box_000"]), (STRICT, ["sub1_box_000"])]
+)
+def test_no_export_stays_under_a_name_that_a_later_source_shares(refined, tmp_path, config, left):
+    hoirefine.export("mujoco", tmp_path / "out")
+    add(replace(hoirefine.load(SECOND).capture, source="other"))
+    report = hoirefine.export("mujoco", tmp_path / "out", config=config)
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == left
+    assert report.removed == ([SECOND] if config else [])
+
+
+def test_a_flipped_hand_stays_in_raw_and_is_turned_back_from_contacts_on(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOIREFINE_WORKSPACE", str(tmp_path))
+    sound = handle_box("lift", LIFT)
+    add(flipped_hand(sound, "L_Wrist", slice(50, 70)))
+    hoirefine.contacts()
+    raw, mended = (hoirefine.load("lift", from_=kind).capture for kind in ("raw", None))
+    assert angle_between(raw.human.rotations, sound.human.rotations).max() > 3
+    assert angle_between(mended.human.rotations, sound.human.rotations).max() < 0.1
+    assert "50 to 69" in mended.notes[-1]
