@@ -3,7 +3,7 @@
     python benchmarks/corruption.py DATA [--seed N] [--jobs N]
 
 DATA holds raw/, objects/ and masses.csv. Each clip is corrupted in each way, with frames, hand and direction drawn from
-the seed. A flipped hand may also be turned back at ingest; the clip is then compared with its original, not planned.
+the seed. A flipped hand may also be turned back by `contacts`; it is then compared with its original, not planned.
 The exit status is 1 if any other corrupted clip is kept or gets another cause than expected.
 """
 
@@ -113,6 +113,7 @@ def run(data, folder, rng, jobs):
     """What each corrupted clip is, and what becomes of it."""
     files, expected = {"objects": data / "objects", "masses": data / "masses.csv"}, {}
     hoirefine.ingest("intermimic", data / "raw", workspace=folder / "untouched", jobs=jobs, **files)
+    hoirefine.contacts(workspace=folder / "untouched", jobs=jobs)
     captures = {path: hoirefine.load(path.stem, folder / "untouched").capture for path in sorted(data.glob("raw/*.pt"))}
     sound = [path for path, capture in captures.items() if is_sound(capture)]
     print(f"{len(sound)} of {len(captures)} untouched clips have no fault that rejects them")
@@ -120,6 +121,7 @@ def run(data, folder, rng, jobs):
         expected |= corrupt(path, captures[path], folder, rng)
     where = {"workspace": folder / "corrupted", "jobs": jobs}
     hoirefine.ingest("intermimic", folder, **files, **where)
+    hoirefine.contacts(**where)
     found = {
         name: TURNED_BACK
         for name, (original, _, cause) in expected.items()
