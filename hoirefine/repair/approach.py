@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 
 from hoirefine.motion.arrays import Array
+from hoirefine.motion.rotations import unit
 from hoirefine.repair.grasps import Hold
 from hoirefine.repair.hand import REACH, Hand
 from hoirefine.repair.tracks import Track, closeness, fill_between, smooth_track
 from hoirefine.tracking.stretches import stretches
 
-_COMPASS = np.array([way for way in product((-1, 0, 1), repeat=3) if any(way)])
-_COMPASS = _COMPASS / np.linalg.norm(_COMPASS, axis=1, keepdims=True)
+_COMPASS = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
 # In frames, counted from the grasp.
 BENDING, BRAKING, CLOSING = 18, 7, 10
 DETOUR, WIDEST, OPENED = 18, 6, 3
@@ -29,7 +29,7 @@ def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) 
         fingers[hold.frames] = hold.fits.fingers[hold.choice]
     path = captured.shifted(fill_between(change, holding) * closeness(holding, BENDING)[:, None])
     rests = Track(*(fill_between(part, holding) for part in smooth_track(path, 0.1)))
-    rests = Track(rests.positions, rests.rotations / np.linalg.norm(rests.rotations, axis=1, keepdims=True))
+    rests = Track(rests.positions, unit(rests.rotations))
     path = path.shifted(path.change_to(rests) * closeness(holding, BRAKING)[:, None])
     return path, fill_between(fingers, holding) * closeness(holding, CLOSING)[:, None]
 

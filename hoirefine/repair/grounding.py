@@ -14,6 +14,7 @@ from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth
 from hoirefine.tracking.stretches import bridged, stretches, without_blips
 
 UP = np.array([0.0, 0.0, 1.0])
+MOST_FLOATING = 0.18  # feet that are higher stand on something, or dangle from a seat
 STANCE_HEIGHT = 0.07
 STEEPEST_FLAT_FOOT = 0.7
 RESTING_HEIGHT = 0.025
@@ -39,9 +40,10 @@ def lowest(track: Track, points: Array) -> Array:
 
 def floating_height(feet: list[Track], soles: list[Array]) -> float:
     """How far the captured person is above the floor, were the feet flat."""
-    return float(
-        np.median(np.min([foot.positions[:, 2] + sole[:, 2].min() for foot, sole in zip(feet, soles, strict=True)], 0))
-    )
+    heights = np.min([foot.positions[:, 2] + sole[:, 2].min() for foot, sole in zip(feet, soles, strict=True)], 0)
+    if np.median(heights) > MOST_FLOATING:
+        heights = heights[heights < MOST_FLOATING]
+    return float(np.median(heights)) if len(heights) else 0.0
 
 
 def find_stance(feet: list[Track], soles: list[Array]) -> Array:

@@ -18,7 +18,7 @@ from hoirefine.repair.config import EFFORTS, RepairConfig
 from hoirefine.repair.reference import Preparation
 from hoirefine.repair.retries import Search
 
-REVISION = 2
+REVISION = 3
 
 
 def repair(

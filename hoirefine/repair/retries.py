@@ -19,7 +19,7 @@ GOOD = Strain(object_error=0.12, body_error=0.12, depth=0.02, lasting_depth=0.00
 BEARABLE = Strain(object_error=0.25, body_error=0.25, depth=0.04, lasting_depth=0.012, lost_frames=10)
 HOPELESS = Strain(object_error=0.5, body_error=0.5, depth=np.inf, lasting_depth=np.inf, lost_frames=20)
 CALM = Strain(object_error=0.04, body_error=0.06, depth=0.006, lasting_depth=0.003, lost_frames=np.inf)
-RUN_UP = 16
+RUN_UP, FURTHER_BACK = 16, 7
 SHORTEST_BUDGET = 180
 SAME_FAILURE = 45
 FAILED_GRASP_PENALTY = 2
@@ -51,7 +51,8 @@ class Search:
         self.work += optimiser.work
         return bool(within) and len(attempt.frames) == self.preparation.frames
 
-    def _retreat(self, failed: Attempt) -> tuple[Attempt, Array]:
+    def _retreat(self, failed: Attempt) -> tuple[Attempt, Array] | None:
+        """Where to go on from. None if that would only repeat an earlier try."""
         end, objective = len(failed.frames), failed.objective
         calm = np.flatnonzero(failed.shares(CALM, first := max(end - 90, 0)).max(1) < 1)
         onset = min(first + calm.max(initial=0), end - failed.frames[-1].strain.lost_frames)
@@ -66,8 +67,10 @@ class Search:
                 self.preparation.search_again(hold)
             self.work += self.preparation.frames  # about what a new reference costs
             objective, back = self._objective(), min(back, *(hold.frames.start - RUN_UP for hold in blamed))
+        elif repeats and back - FURTHER_BACK * (repeats - 1) <= 0:
+            return None
         else:
-            back -= 7 * repeats
+            back -= FURTHER_BACK * repeats
         return failed.rewound(max(back, 0), objective)
 
     def run(self) -> Attempt:
@@ -81,7 +84,9 @@ class Search:
                 furthest = max(attempt, furthest, key=lambda each: len(each.frames))
                 if not attempt.frames or self.work - each * len(furthest.frames) >= share * budget:
                     break
-                attempt, state = self._retreat(attempt)
+                if not (retreat := self._retreat(attempt)):
+                    break
+                attempt, state = retreat
             else:
                 return attempt
             if not furthest.frames:

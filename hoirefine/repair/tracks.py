@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from hoirefine.motion.arrays import FPS, Array
-from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, turn_between, unrotate
+from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, turn_between, unit, unrotate
 from hoirefine.physics.kinematics import Poses
 
 
@@ -57,9 +57,7 @@ def smooth(values: Array, frames: float) -> Array:
 def smooth_track(track: Track, frames: float) -> Track:
     agree = (track.rotations[1:] * track.rotations[:-1]).sum(-1, keepdims=True) >= 0
     signs = np.cumprod(np.concatenate([np.ones_like(agree[:1], float), np.where(agree, 1.0, -1.0)]), axis=0)
-    rotations = smooth(track.rotations * signs, frames)
-    rotations /= np.linalg.norm(rotations, axis=-1, keepdims=True)
-    return Track(smooth(track.positions.astype(float), frames), rotations)
+    return Track(smooth(track.positions.astype(float), frames), unit(smooth(track.rotations * signs, frames)))
 
 
 def rate(values: Array) -> Array:

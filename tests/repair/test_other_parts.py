@@ -10,7 +10,9 @@ from hoirefine.motion.capture import Capture, Mesh, RigidObject
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rotations import from_rotvec
 from hoirefine.repair.config import RepairConfig
+from hoirefine.repair.grounding import floating_height
 from hoirefine.repair.repair import repair
+from hoirefine.repair.tracks import Track
 from hoirefine.synthetic.posing import as_stored, at_rest, reaching, turned
 from hoirefine.tracking.contacts import ContactConfig, infer_zones
 from hoirefine.tracking.limits import Limits
@@ -62,3 +64,11 @@ def test_a_part_that_falls_short_of_the_object_comes_to_press_on_it(make):
     assert first_failure(rollout, Limits()) is None
     assert rollout.measures.touching[:, ANY_PART].sum() > 15
     assert rollout.measures.object_error.mean() < 0.03 and rollout.measures.body_error.mean() < 0.04
+
+
+def test_a_person_who_stands_on_a_box_is_not_lowered_into_it():
+    feet = [Track(np.tile([0, y, 0.346], (9, 1)), np.tile([1.0, 0, 0, 0], (9, 1))) for y in (-0.1, 0.1)]
+    soles = [np.array([[0, 0, -0.046]])] * 2
+    assert floating_height(feet, soles) == 0
+    feet[0].positions[:2, 2] = 0.096
+    assert floating_height(feet, soles) == pytest.approx(0.05)
