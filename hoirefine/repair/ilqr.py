@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 import mujoco
@@ -51,7 +50,7 @@ class Optimiser:
         self.map: Callable[..., Iterator[Any]] = pool.map if pool else map
         self.shares = 2 if pool else 1
         self.linearise = Lineariser(self.kinematics)
-        self.data = {length: mujoco.MjData(self.kinematics.model) for length in LENGTHS}
+        self.data = mujoco.MjData(self.kinematics.model)
         self.damping = DAMPING
         self.work = 0  # frames that have been linearised
 
@@ -73,7 +72,7 @@ class Optimiser:
                 offsets[frame] = CARRY_OVER * offsets[frame - 1]
             return np.asarray(base[frame] + offsets[frame])
 
-        return trace(self.kinematics, self.data[length], policy.states[0], len(base), control)
+        return trace(self.kinematics, self.data, policy.states[0], len(base), control)
 
     def begin(self, state: Array, start: int, frames: int) -> Trace | None:
         nothing = self.objective.base[:0]
@@ -104,9 +103,7 @@ class Optimiser:
             errors = self.objective.errors(cut(played, slice(len(policy.ctrl))), start)
             return Outcome(played, errors.costs.sum(), errors.tracking, length)
 
-        # Most searches end with one of the first two lengths, so only those are worth playing side by side.
-        lengths = list(LENGTHS)
-        return filter(None, chain(self.map(outcome, lengths[:2]), map(outcome, lengths[2:])))
+        return filter(None, map(outcome, LENGTHS))
 
     def improve(self, now: Trace, start: int, extra: int) -> Outcome | None:
         """The result is `extra` frames longer, where the clip has them. None if every step diverges."""

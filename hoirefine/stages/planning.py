@@ -25,7 +25,7 @@ from hoirefine.tracking import summary
 from hoirefine.tracking.limits import Limits
 
 # First guesses for one core. The time left is measured as clips finish.
-SECONDS_PER_MOTION_SECOND = {"fast": 1.1, "default": 1.6, "thorough": 4.0}
+SECONDS_PER_MOTION_SECOND = {"fast": 1.2, "default": 1.9, "thorough": 2.8}
 BYTES_PER_FRAME = 7000
 
 
