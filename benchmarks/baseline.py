@@ -10,7 +10,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-import mujoco
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -36,19 +35,19 @@ from hoirefine.tracking.unflip import unflipped
 KNOTS, POPULATION, ELITE = 4, 16, 4
 
 
-def play(objective, data, state, start, offsets):
+def play(objective, state, start, offsets):
     ctrl = objective.base[start : start + len(offsets)] + offsets
-    played = trace(objective.kinematics, data, state, len(ctrl), lambda frame, _: ctrl[frame])
+    played = trace(objective.kinematics, state, len(ctrl), lambda frame, _: ctrl[frame])
     return (objective.errors(played, start).costs.sum() if played else np.inf), played, offsets
 
 
 def cross_entropy(objective, seconds_per_frame, noise, rng):
-    pace, data = EFFORTS["default"].pace, mujoco.MjData(objective.kinematics.model)
+    pace = EFFORTS["default"].pace
     attempt, state = Attempt(objective).rewound(0, objective)
     mean, due = np.zeros((pace.horizon, objective.base.shape[1])), time.process_time()
     while (start := len(attempt.frames)) < objective.frames and attempt.shares(HOPELESS).max(initial=0) < 1:
         mean, due = mean[: objective.frames - start], due + seconds_per_frame * pace.advance
-        attempt_at = partial(play, objective, data, state, start)
+        attempt_at = partial(play, objective, state, start)
         spline = np.array([np.interp(np.linspace(0, KNOTS - 1, len(mean)), range(KNOTS), row) for row in np.eye(KNOTS)])
         best, spread = attempt_at(mean), np.tile(noise / objective.steering * objective.steering.max(), (KNOTS, 1))
         while time.process_time() < due:

@@ -50,6 +50,10 @@ class Kinematics:
         self.feet = [scene.links[scene.body.subtree(foot)] for foot in scene.body.feet]
         self.fingers = np.isin(np.arange(model.nbody), [link for hand in self.hands for link in hand[1:]])
 
+    def between(self, pairs: Array) -> Array:
+        """How each degree of freedom moves the second of two bodies (..., 2) against the first: 1, 0 or -1."""
+        return np.asarray(self.moves[pairs[..., 1]] - self.moves[pairs[..., 0]])
+
     def about_origin(self, twists: Array, tree_centres: Array, bodies: Array) -> Array:
         """MuJoCo gives twists about the centre of mass of each body's tree."""
         shift = cross(tree_centres[:, self.model.body_rootid[bodies]], twists[..., :3])

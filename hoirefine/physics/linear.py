@@ -1,8 +1,8 @@
 """How the next frame and the contact forces answer small changes of state and control, in closed form.
 
 MuJoCo's contacts are springs and dampers along the edges of a friction pyramid. With the loaded edges held fixed, the
-acceleration solves a linear system, which is differentiated here. That costs about as much as three frames of
-simulation; finite differences cost over a hundred. Coriolis terms are left out, as they are small at human speeds.
+acceleration solves a linear system, which is differentiated here. Finite differences would simulate a frame for each
+of some 240 columns. Coriolis terms are left out, as they are small at human speeds.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import cross
-from hoirefine.physics.kinematics import Kinematics, wrench
+from hoirefine.physics.kinematics import Kinematics, point_speeds, wrench
 from hoirefine.physics.trace import Trace
 
 F32 = np.float32
@@ -74,7 +74,7 @@ class Lineariser:
         angular, linear = twists[..., :3], twists[..., 3:]
         rates = np.concatenate([cross(spin, angular), cross(spin, linear) + cross(drift, angular), angular], -1)
         touching = np.take_along_axis(trace.velocities, contacts.bodies.min(-1)[..., None], axis=1)
-        point_speed = touching[..., 3:] + cross(touching[..., :3], contacts.points)
+        point_speed = point_speeds(touching, contacts.points)
         pushes = wrench(contacts.points[:, :, None], contacts.axes)
         changes = np.concatenate([pushes, cross(point_speed[:, :, None], contacts.axes)], -1)
         frames, count = moved.shape[:2]
@@ -98,8 +98,7 @@ class Lineariser:
     def __call__(self, trace: Trace, modes: Modes) -> Linear:
         model, contacts, nv = self.model, trace.contacts, self.model.nv
         frames, count = contacts.distances.shape
-        moves = self.kinematics.moves
-        moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
+        moved = self.kinematics.between(contacts.bodies)
         jacobian, change = self._contact_jacobians(trace, moved)
         edges = contacts.edges @ contacts.axes.mT
         lost = (contacts.forces[..., None] * edges).sum(2) * modes.released[..., None]

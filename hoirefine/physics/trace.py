@@ -71,11 +71,9 @@ def _contacts(model: mujoco.MjModel, rows: list[tuple[Array, ...]]) -> Contacts:
     return Contacts(*(padded(values, present) for values in (*geometry, *springs)))
 
 
-def trace(
-    kinematics: Kinematics, data: mujoco.MjData, state: Array, frames: int, control: Callable[[int, Array], Array]
-) -> Trace | None:
+def trace(kinematics: Kinematics, state: Array, frames: int, control: Callable[[int, Array], Array]) -> Trace | None:
     """`control(frame, state)` gives each frame's targets. None if the simulation diverges."""
-    model, nq = kinematics.model, kinematics.model.nq
+    model, data, nq = kinematics.model, kinematics.data, kinematics.model.nq
     qpos, qvel, ctrl = data.qpos, data.qvel, data.ctrl
     qpos[:], qvel[:] = state[:nq], state[nq:]
     watched: tuple[Array, ...] = (

@@ -104,7 +104,7 @@ class ContactErrors:
         """Keep solids from sinking into each other, and draw each link of a grasp into the surface."""
         contacts, moves, presses = self.trace.contacts, self.plan.kinematics.moves, self.plan.presses
         weights = OVERLAP_WEIGHT * (self.on_body & (contacts.distances < 0))
-        moved = moves[contacts.bodies[..., 1]] - moves[contacts.bodies[..., 0]]
+        moved = self.plan.kinematics.between(contacts.bodies)
         rows = [
             Rows(
                 contacts.distances * weights, contacts.points, contacts.axes[:, :, :1] * weights[..., None, None], moved

@@ -6,6 +6,7 @@ import numpy as np
 from hoirefine.motion.arrays import FPS, Array
 from hoirefine.physics.kinematics import Kinematics, Poses, wrench
 from hoirefine.repair.goal import Goal
+from hoirefine.repair.touches import unaided_links
 from hoirefine.repair.tracks import closeness, rate, smooth
 
 SOLE_LEVER = 0.08  # trades a foot's torque against its force
@@ -26,7 +27,7 @@ def _unsupported(kinematics: Kinematics, qpos: Array, qvel: Array) -> Array:
 
 def _bearing(kinematics: Kinematics, goal: Goal) -> tuple[Array, Array]:
     """The feet and then any links that sit or lean on an object, and how far each bears the body (frames, bodies)."""
-    seated = (goal.leaning & ~goal.holding.any(1, keepdims=True)).max(2)
+    seated = unaided_links(goal.leaning, goal.holding)
     seats = seated.any(0) & ~np.isin(kinematics.scene.links, np.concatenate(kinematics.feet))
     shares = [1.02 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in goal.stance.T]
     shares += [1 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in seated[:, seats].T]

@@ -76,7 +76,7 @@ def grip_wrenches(holds: Sequence[Hold], loads: Loads) -> Array:
     frames, hands = offered.shape[:2]
     pushes = offered.reshape(frames, -1, 6)
     preload = SQUEEZE / loads.weight + SQUEEZE_SHARE
-    # Most of the squeeze has to balance within the hands. Pressing against the floor could tip the object.
+    # Part of the squeeze has to balance within the hands. Pressing against the floor could tip the object.
     amounts = least_forces(np.zeros(6), pushes, preload * (1 - LEANING_SHARE)).amounts
     leaning = np.r_[np.full(pushes.shape[1], preload * LEANING_SHARE), np.zeros(loads.floor.shape[1])]
     amounts += least_forces(loads.needed, np.concatenate([pushes, loads.floor], 1), leaning).amounts[

@@ -50,7 +50,6 @@ class Optimiser:
         self.map: Callable[..., Iterator[Any]] = pool.map if pool else map
         self.shares = 2 if pool else 1
         self.linearise = Lineariser(self.kinematics)
-        self.data = mujoco.MjData(self.kinematics.model)
         self.damping = DAMPING
         self.work = 0  # frames that have been linearised
 
@@ -72,7 +71,7 @@ class Optimiser:
                 offsets[frame] = CARRY_OVER * offsets[frame - 1]
             return np.asarray(base[frame] + offsets[frame])
 
-        return trace(self.kinematics, self.data, policy.states[0], len(base), control)
+        return trace(self.kinematics, policy.states[0], len(base), control)
 
     def begin(self, state: Array, start: int, frames: int) -> Trace | None:
         nothing = self.objective.base[:0]

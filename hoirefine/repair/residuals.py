@@ -54,8 +54,7 @@ def gap_rows(kinematics: Kinematics, gaps: Gaps, wanted: Array | float, weights:
     order = np.argsort(weights == 0, axis=1, kind="stable")[:, : max((weights != 0).sum(1).max(), 1)]
     chosen = np.arange(len(order))[:, None], order
     errors = np.where(weights != 0, gaps.distances - wanted, 0) * weights
-    bodies = gaps.bodies[chosen]
-    moved = kinematics.moves[bodies[..., 1]] - kinematics.moves[bodies[..., 0]]
+    moved = kinematics.between(gaps.bodies[chosen])
     return Rows(errors[chosen], gaps.points[chosen], (gaps.normals * weights[..., None])[chosen][:, :, None], moved)
 
 

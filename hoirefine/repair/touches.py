@@ -17,9 +17,14 @@ def leaning_links(body: Body, zones: Zones) -> Array:
     return np.asarray(promoted & ~group_members(body)[HANDS].any(0, keepdims=True).T)
 
 
+def unaided_links(leaning: Array, holding: Array) -> Array:
+    """Bool (frames, links): those that touch an object which no hand holds."""
+    return np.asarray((leaning & ~holding.any(1, keepdims=True)).any(2))
+
+
 def seeking_groups(body: Body, leaning: Array, required: Array, holding: Array) -> Array:
     """Numbered groups (frames, links) that have to find the object. Where hands hold it, other parts need not."""
-    groups = np.where((leaning & ~holding.any(1, keepdims=True)).any(2), 1, 0)
+    groups = np.where(unaided_links(leaning, holding), 1, 0)
     for side, hand in enumerate(body.hands):
         sliding = required[:, side].any(1) & (closeness(holding[:, side].max(1), NEAR_HOLD) == 0)
         groups[:, body.subtree(hand)] = sliding[:, None] * (2 + side)

@@ -1,4 +1,3 @@
-import mujoco
 import numpy as np
 import pytest
 
@@ -11,10 +10,10 @@ from hoirefine.physics.trace import trace
 @pytest.mark.parametrize("varied", ["position", "velocity", "control"])
 def test_closed_form_derivatives_match_finite_differences_in_contact(standing, varied, seed):
     scene, qpos = standing()
-    kinematics, data, nq, nv = Kinematics(scene), mujoco.MjData(scene.model), scene.model.nq, scene.model.nv
+    kinematics, nq, nv = Kinematics(scene), scene.model.nq, scene.model.nv
 
     def play(state, ctrl, frames=1):
-        return trace(kinematics, data, state, frames, lambda *_: ctrl)
+        return trace(kinematics, state, frames, lambda *_: ctrl)
 
     rest = np.zeros(scene.model.nu)
     state = play(np.r_[qpos, np.zeros(nv)], rest, 10).states[-1]
