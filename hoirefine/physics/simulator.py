@@ -1,34 +1,19 @@
 """Many environments stepped together on the CPU. Each keeps its scene for life."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import mujoco
 import numpy as np
 from mjbatch import Batch
 
 from hoirefine.errors import ConfigError
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import AnyArray, Array
+from hoirefine.physics.interface import State
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.trace import FASTEST
 
 _FIELDS = ("qpos", "qvel", "ctrl", "xpos", "xquat", "sensordata")
 _FORCE, _NET = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 3
-
-
-@dataclass(frozen=True, eq=False)
-class State:
-    """Environments come first. Solids are the body's links and then the objects.
-
-    `forces` (envs, solids, 1 + objects, 3) is the world force on each solid from the ground and from each object.
-    """
-
-    qpos: Array
-    qvel: Array
-    positions: Array
-    rotations: Array
-    forces: Array
-    diverged: Array
 
 
 def _with_sensors(scene: Scene) -> mujoco.MjModel:
@@ -44,6 +29,8 @@ def _with_sensors(scene: Scene) -> mujoco.MjModel:
 
 class Simulator:
     """The scenes share one body and one number of objects. `threads` is 0 for all cores."""
+
+    device = "cpu"
 
     def __init__(self, scenes: Sequence[Scene], scene_of_env: Sequence[int], threads: int = 1) -> None:
         if len({(scene.body.links, len(scene.objects), scene.model.nu) for scene in scenes}) != 1:
@@ -65,23 +52,26 @@ class Simulator:
         forces = -sensors.reshape(self.envs, positions.shape[1] - 1, -1, 3)
         return State(qpos, qvel, positions[:, 1:], rotations[:, 1:], forces, ~(np.abs(qvel).max(1) < FASTEST))
 
-    def set_state(self, qpos: Array, qvel: Array, envs: Array | None = None) -> State:
+    def set_state(self, qpos: AnyArray, qvel: AnyArray, envs: AnyArray | None = None) -> State:
         """Rows are for `envs`, or for all. The other environments stay as they are."""
-        row_of_env = np.full(self.envs, -1)
-        row_of_env[slice(None) if envs is None else envs] = np.arange(len(qpos))
+        qpos, qvel, row_of_env = np.asarray(qpos), np.asarray(qvel), np.full(self.envs, -1)
+        row_of_env[slice(None) if envs is None else np.asarray(envs)] = np.arange(len(qpos))
         for batch, fields, members in zip(self._batches, self._fields, self._members, strict=True):
             if (chosen := (rows := row_of_env[members]) >= 0).any():
                 fields["qpos"][chosen], fields["qvel"][chosen] = qpos[rows[chosen]], qvel[rows[chosen]]
                 batch.forward(chosen)
         return self._state()
 
-    def step(self, ctrl: Array) -> State:
+    def step(self, ctrl: AnyArray) -> State:
         """Hold the targets (envs, nu) for one frame. A diverged environment stands still until its state is set."""
         for batch, fields, members in zip(self._batches, self._fields, self._members, strict=True):
-            fields["ctrl"][:] = ctrl[members]
+            fields["ctrl"][:] = np.asarray(ctrl)[members]
             if (sound := np.abs(fields["qvel"]).max(1) < FASTEST).any():
                 batch.step(sound, self.scenes[0].substeps)
         return self._state()
+
+    def close(self) -> None:
+        self._batches.clear()
 
     def rollout(self, ctrl: Array) -> State:
         """Play targets (frames, envs, nu). Each field of the result has the frames first."""
