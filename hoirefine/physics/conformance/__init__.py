@@ -1,0 +1,1 @@
+"""One suite that every simulator back end has to pass."""
