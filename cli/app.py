@@ -12,7 +12,7 @@ import hoirefine
 from hoirefine.errors import ConfigError, HoirefineError
 
 from . import inspection, summaries, viewing
-from .options import BodyModels, Clips, Config, From, Jobs, Json, Seed, Workspace
+from .options import BodyModels, Clips, Config, From, Jobs, Json, Ray, Seed, Workspace
 from .output import complain, finish
 
 
@@ -73,6 +73,7 @@ def ingest(
     workspace: Workspace = None,
     clips: Clips = None,
     jobs: Jobs = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Add captures to the workspace."""
@@ -87,6 +88,7 @@ def ingest(
         workspace=workspace,
         clips=clips,
         jobs=jobs,
+        ray=ray,
     )
     finish(report, summaries.ingest, json, ok=report.done > 0)
 
@@ -98,10 +100,11 @@ def contacts(
     clips: Clips = None,
     config: Config = None,
     jobs: Jobs = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Infer which body parts should touch which object."""
-    report = hoirefine.contacts(workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs)
+    report = hoirefine.contacts(workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs, ray=ray)
     finish(report, summaries.contacts, json, ok=report.done > 0)
 
 
@@ -118,6 +121,7 @@ def refine(
     config: Config = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Plan controls with which the simulator plays each clip."""
@@ -131,6 +135,7 @@ def refine(
         config=config,
         seed=seed,
         jobs=jobs,
+        ray=ray,
     )
     finish(report, summaries.refine, json, ok=report.judged > 0)
 

@@ -13,6 +13,10 @@ class WorkspaceError(HoirefineError):
     """The workspace cannot be read or written, or does not hold what was asked for."""
 
 
+class ClusterError(HoirefineError):
+    """The cluster cannot be reached, or one of its nodes is not fit for the work."""
+
+
 class ClipError(HoirefineError):
     """One clip cannot be used; the rest of a batch can go on.
 

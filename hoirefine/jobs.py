@@ -44,7 +44,7 @@ def run_here(jobs: Sequence[Callable[[], Result]]) -> Generator[tuple[int, Resul
     """Like `run`, in this process: for work that is shorter than starting a worker."""
     with threadpool_limits(1):
         for index, job in enumerate(jobs):
-            yield index, _attempt(job)
+            yield index, attempt(job)
 
 
 def run(jobs: Sequence[Callable[[], Result]], workers: int) -> Generator[tuple[int, Result | Failure]]:
@@ -58,16 +58,16 @@ def run(jobs: Sequence[Callable[[], Result]], workers: int) -> Generator[tuple[i
     try:
         while waiting or running:
             while waiting and len(running) < workers:
-                index, attempt = waiting.popleft()
+                index, tries = waiting.popleft()
                 worker = idle.pop() if idle else _start_worker()
-                running[_submit(worker, jobs[index])] = (worker, index, attempt)
+                running[_submit(worker, jobs[index])] = (worker, index, tries)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                worker, index, attempt = running.pop(future)
+                worker, index, tries = running.pop(future)
                 if not isinstance(future.exception(), TerminatedWorkerError):
                     idle.append(worker)
                     yield index, future.result()
-                elif attempt < ATTEMPTS:
-                    waiting.appendleft((index, attempt + 1))
+                elif tries < ATTEMPTS:
+                    waiting.appendleft((index, tries + 1))
                 else:
                     yield (
                         index,
@@ -81,13 +81,14 @@ def run(jobs: Sequence[Callable[[], Result]], workers: int) -> Generator[tuple[i
 def _submit(worker: Any, job: Callable[[], Result]) -> Future[Result | Failure]:
     future: Future[Result | Failure] = Future()
     try:
-        future = worker.submit(_attempt, job)
+        future = worker.submit(attempt, job)
     except TerminatedWorkerError as error:  # it died between two jobs
         future.set_exception(error)
     return future
 
 
-def _attempt(job: Callable[[], Result]) -> Result | Failure:
+def attempt(job: Callable[[], Result]) -> Result | Failure:
+    """The job's result, or why there is none."""
     try:
         return job()
     except ClipError as error:

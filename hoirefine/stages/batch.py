@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from hoirefine import jobs
+from hoirefine.cluster import Cluster
 from hoirefine.stages.progress import Reporter
 from hoirefine.store.index import AnyResult, Index
 from hoirefine.store.manifest import Entry, Fault
@@ -29,10 +31,29 @@ class Task(Generic[AnyResult]):
 
 
 class Batch:
-    def __init__(self, workspace: Workspace, cores: int | None, *, progress: bool) -> None:
+    """Jobs run on this machine, or on the cluster at the address `ray`, whose nodes must see the files `inputs`."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        cores: int | None,
+        *,
+        progress: bool,
+        ray: str | None = None,
+        inputs: Sequence[Path] = (),
+    ) -> None:
         self.workspace = workspace
         self.cores = jobs.cores(cores)
+        self.cluster = None if ray is None else Cluster(ray, cores, workspace.path, inputs)
+        if self.cluster:
+            self.cores = self.cluster.slots(1, 0)
         self.reporter = Reporter(shown=progress)
+
+    def slots(self, cpus: int = 1, gpus: int = 0) -> int:
+        """How many jobs of this size run at once."""
+        if self.cluster:
+            return self.cluster.slots(cpus, gpus)
+        return 1 if gpus else max(1, self.cores // cpus)
 
     def stored(self, tasks: Mapping[str, Task[AnyResult]], cls: type[AnyResult]) -> dict[str, AnyResult]:
         found = {name: self.workspace.index.get(task.key, cls) for name, task in tasks.items()}
@@ -52,15 +73,20 @@ class Batch:
         seconds: Mapping[str, float],
         *,
         isolated: bool = False,
+        cpus: int = 1,
+        gpus: int = 0,
     ) -> dict[str, Outcome | Fault]:
         """Start the jobs in order. `isolated` ones always get workers, since they may take their process down."""
         if not work:
             return {}
         names, total = list(work), sum(seconds.values())
-        calls = list(work.values())
-        ends = jobs.run(calls, self.cores) if isolated or total > WORTH_A_WORKER else jobs.run_here(calls)
+        calls, slots = list(work.values()), self.slots(cpus, gpus)
+        if self.cluster:
+            ends = self.cluster.run(calls, cpus, gpus)
+        else:
+            ends = jobs.run(calls, slots) if isolated or total > WORTH_A_WORKER else jobs.run_here(calls)
         outcomes: dict[str, Outcome | Fault] = {}
-        with self.reporter.bar(title, len(names), total, total / min(self.cores, len(names))) as advance, closing(ends):
+        with self.reporter.bar(title, len(names), total, total / min(slots, len(names))) as advance, closing(ends):
             for index, outcome in ends:
                 outcomes[names[index]] = Fault(**vars(outcome)) if isinstance(outcome, jobs.Failure) else outcome
                 advance(seconds[names[index]])

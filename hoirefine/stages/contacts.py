@@ -27,11 +27,12 @@ def contacts(
     clips: Clips = None,
     config: Config = None,
     jobs: int | None = None,
+    ray: str | None = None,
     progress: bool = True,
 ) -> Summary:
     """Label each frame, body part and object as promote, neutral or penalize. Other clips' zones carry over."""
     settings = read_settings(config).contacts or ContactConfig()
-    batch = Batch(Workspace(workspace), jobs, progress=progress)
+    batch = Batch(Workspace(workspace), jobs, progress=progress, ray=ray)
     raw = batch.workspace.artifact(from_ or "raw", ["raw"])
     chosen = select(raw.entries.values(), clips)
     artifact, computed = _infer(batch, raw, chosen, settings)

@@ -38,6 +38,7 @@ def ingest(
     workspace: Path | str | None = None,
     clips: Clips = None,
     jobs: int | None = None,
+    ray: str | None = None,
     progress: bool = True,
 ) -> IngestSummary:
     """Read the clips in `folder`, with the meshes in `objects` and the kilograms in the table `masses`.
@@ -53,14 +54,21 @@ def ingest(
     if meshes and not meshes.is_dir():
         raise ConfigError(f"There is no folder {meshes} of meshes.")
     sources.check_folder(source, folder)
+    folder, meshes = folder.absolute(), meshes and meshes.absolute()  # a cluster's workers start elsewhere
+
+    def start(files: Iterable[Path]) -> Batch:
+        one_of_each_kind = {path.suffix: path for path in files}.values()
+        inputs = [path for path in one_of_each_kind if path.exists()]
+        return Batch(Workspace(workspace, create=True), jobs, progress=progress, ray=ray, inputs=inputs)
+
     if source == intermimic.SOURCE:
         found = {recording.name: recording for recording in intermimic.find(folder, meshes, table)}
         recordings = [found[name] for name in _chosen(source, found, clips)]
-        return add_recordings(Batch(Workspace(workspace, create=True), jobs, progress=progress), recordings)
+        return add_recordings(start(path for recording in recordings for path in recording.files), recordings)
     choices = Choices(read_masses(table) if table else {}, BodyModels(body_models), approximate_body, fps)
     listing = sources.find_takes(source, folder, meshes)
     chosen = _chosen(source, listing, clips)
-    batch = Batch(Workspace(workspace, create=True), jobs, progress=progress)
+    batch = start(path for take in listing.values() if isinstance(take, Take) for path in take.files)
     outcomes, computed = read_takes(batch, source, listing, chosen, choices)
     mended = {take.bundle for take in listing.values() if isinstance(take, Take)} - listing.keys()
     return _publish(

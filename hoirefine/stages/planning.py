@@ -59,7 +59,8 @@ def plan_clips(batch: Batch, entries: Sequence[Entry], config: RepairConfig, lim
     decomposed = time.monotonic()
 
     tasks = {}
-    for entry, threads in zip(todo, share_cores(batch.cores, len(todo)), strict=True):
+    cores = len(todo) if batch.cluster else batch.cores  # a cluster's spare cores are on other nodes
+    for entry, threads in zip(todo, share_cores(cores, len(todo)), strict=True):
         own = [parts[mesh] for mesh in entry.meshes]
         if fault := next((part for part in own if isinstance(part, Fault)), None):
             outcomes[entry.id] = replace(entry, fault=replace(fault, message=f"No convex parts: {fault.message}"))

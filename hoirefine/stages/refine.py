@@ -32,6 +32,7 @@ def refine(
     config: Config = None,
     seed: int = 0,
     jobs: int | None = None,
+    ray: str | None = None,
     progress: bool = True,
 ) -> RefineSummary:
     """Plan controls with which the simulator plays each clip, unassisted.
@@ -45,7 +46,7 @@ def refine(
     repair = settings.refine or RepairConfig()
     repair = dataclasses.replace(repair, effort=effort) if effort else repair
     opened = Workspace(workspace)
-    batch, limits = Batch(opened, jobs, progress=progress), limits_in_force(opened, settings)
+    batch, limits = Batch(opened, jobs, progress=progress, ray=ray), limits_in_force(opened, settings)
 
     parent = opened.artifact(from_ or "raw", ["raw", "contacts"])
     rigid = _rigid_names(treat_rigid, parent)
