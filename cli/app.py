@@ -201,9 +201,16 @@ def verify(workspace: Workspace = None, jobs: Jobs = None, json: Json = False) -
 
 
 @app.command()
-def doctor(workspace: Workspace = None, json: Json = False) -> None:
+def doctor(
+    sim: Annotated[
+        str | None, Option(metavar="NAME", help="Check the physics of mujoco, warp, isaacgym or auto instead.")
+    ] = None,
+    isaac_python: Annotated[Path | None, Option(metavar="PATH", help="The Python 3.8 that has Isaac Gym.")] = None,
+    workspace: Workspace = None,
+    json: Json = False,
+) -> None:
     """Check that this machine can run hoirefine."""
-    report = hoirefine.doctor(workspace=workspace)
+    report = hoirefine.doctor(workspace=workspace, sim=sim, isaac_python=isaac_python)
     finish(report, inspection.doctor, json, ok=report.ok)
 
 

@@ -62,6 +62,8 @@ def verify(report: "Verification") -> None:
 
 def doctor(report: "Diagnosis") -> None:
     table(("Check", "Result", ""), ((c.name, "ok" if c.ok else "FAILED", c.detail) for c in report.checks))
+    if report.extras:
+        table(("Optional", "Found", ""), ((c.name, "yes" if c.ok else "no", c.detail) for c in report.extras))
     say("All is well." if report.ok else "Something needs to be put right.", "bold")
 
 

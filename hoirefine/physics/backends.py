@@ -54,7 +54,7 @@ def candidate(name: str, isaac_python: Path | None = None) -> Choice:
         if name == "warp":
             raise HoirefineError(f"The Warp back end is not installed. Run: {INSTALL_WARP}")
         return Choice("mujoco", "cpu", Simulator, f"Using MuJoCo on the CPU. To use the GPU, run: {INSTALL_WARP}")
-    obstacle = _no_cuda()
+    obstacle = cuda_obstacle()
     if obstacle and name == "auto":
         return Choice("mujoco", "cpu", Simulator, f"Using MuJoCo on the CPU. {obstacle}")
     from hoirefine.physics.warp.backend import WarpSimulator
@@ -74,7 +74,8 @@ def gpu() -> str:
     return "" if answer.returncode else answer.stdout.partition("\n")[0]
 
 
-def _no_cuda() -> str:
+def cuda_obstacle() -> str:
+    """Why torch cannot use a GPU, or nothing."""
     if not gpu():
         return "There is no NVIDIA GPU."
     import torch

@@ -10,12 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 from packaging.requirements import Requirement
 
-from hoirefine.errors import HoirefineError
+from hoirefine.errors import ConfigError, HoirefineError
 from hoirefine.store.workspace import MARKER, Workspace, workspace_path
 
 LOW_DISK_BYTES = 2**30
 # What to import, where that is not the package's name. The canvas names the system libraries that Open3D lacks.
 MODULES = {"pillow": "PIL.Image", **dict.fromkeys(("open3d", "open3d-cpu"), "hoirefine.viewing.canvas")}
+EXTRAS = {"warp": ("mujoco-warp", "--sim warp"), "ray": ("ray", "--ray")}
 
 
 class Check(Struct, frozen=True):
@@ -27,15 +28,61 @@ class Check(Struct, frozen=True):
 class Diagnosis(Struct, frozen=True):
     ok: bool
     checks: list[Check]
+    extras: list[Check]
 
 
-def doctor(*, workspace: Path | str | None = None) -> Diagnosis:
-    """Import each library, start a worker, step the simulator in it, and look at the workspace's disk."""
+def doctor(
+    *, workspace: Path | str | None = None, sim: str | None = None, isaac_python: Path | str | None = None
+) -> Diagnosis:
+    """Import each library, start a worker, step the simulator in it, and look at the workspace's disk.
+
+    With `sim`, run the conformance suite on that back end instead.
+    """
+    if sim is not None:
+        return _conformance(sim, Path(isaac_python) if isaac_python else None)
+    if isaac_python:
+        raise ConfigError("--isaac-python goes with --sim isaacgym.")
     checks = [Check("Python", True, f"{platform.python_version()} on {platform.system()} {platform.machine()}")]
     needed = map(Requirement, metadata.requires("hoirefine") or ())
     checks += [_library(each) for each in needed if not each.marker or each.marker.evaluate()]
     checks += [_attempt("simulator", _simulator), _attempt("workspace", lambda: _workspace(workspace_path(workspace)))]
-    return Diagnosis(all(check.ok for check in checks), checks)
+    return Diagnosis(all(check.ok for check in checks), checks, _extras())
+
+
+def _extras() -> list[Check]:
+    """Here `ok` says that a thing is present. None of them is needed."""
+    checks = []
+    for extra, (package, option) in EXTRAS.items():
+        try:
+            checks.append(Check(extra, True, f"{package} {metadata.version(package)}, for {option}"))
+        except metadata.PackageNotFoundError:
+            checks.append(Check(extra, False, f"For {option}, run: pip install 'hoirefine[{extra}]'"))
+    isaac = "Needs a Python 3.8 of its own. Try one with: hoirefine doctor --sim isaacgym --isaac-python PATH"
+    return [*checks, Check("isaacgym", False, isaac), _attempt("GPU", _gpu)]
+
+
+def _gpu() -> str:
+    from hoirefine.physics.backends import cuda_obstacle, gpu
+
+    if obstacle := cuda_obstacle():
+        raise HoirefineError(obstacle)
+    return gpu()
+
+
+def _conformance(sim: str, isaac_python: Path | None) -> Diagnosis:
+    from hoirefine.physics.backends import candidate
+    from hoirefine.physics.conformance.checks import conformance
+
+    choice = candidate(sim, isaac_python)
+    checks = [Check("back end", True, f"{choice.name} on {choice.device}. {choice.remark}".strip())]
+    try:
+        for found in conformance(choice.open):
+            checks.append(
+                Check(found.name, found.ok, f"off by {found.error:.4f} {found.unit}; limit {found.limit:.2g}")
+            )
+    except Exception as error:  # drivers and compilers can raise anything
+        checks.append(Check("stepping", False, str(error)))
+    return Diagnosis(all(check.ok for check in checks), checks, [])
 
 
 def _attempt(name: str, test: Callable[[], str], cure: str = "") -> Check:

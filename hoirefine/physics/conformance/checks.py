@@ -57,7 +57,9 @@ def _free_fall(trial: Trial, seen: State) -> Iterator[Finding]:
     turned = multiply(np.tile(trial.qpos[-4:], (len(_TIMES), 1)), from_rotvec(SPIN * _TIMES * Z))
     # A first-order integrator runs ahead by half of this.
     yield Finding("free fall", _largest(seen.qpos[:, -7:-4] - path), GRAVITY * TIMESTEP * FRAMES / FPS, "m")
-    yield Finding("velocities", _largest(seen.qvel[:, -6:-3] - velocity, seen.qvel[:, -3:] - SPIN * Z), 0.05, "/s")
+    yield Finding(
+        "velocities", _largest(seen.qvel[:, -6:-3] - velocity, seen.qvel[:, -3:] - SPIN * Z), 0.05, "m/s or rad/s"
+    )
     yield Finding("spin", _largest(angle_between(seen.qpos[:, -4:], turned)), 0.02, "rad")
 
 

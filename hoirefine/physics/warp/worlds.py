@@ -88,7 +88,7 @@ class Worlds:
     def __init__(self, host: mujoco.MjModel, model: Any, envs: int, objects: int, contacts: int) -> None:
         pool = max(envs, _FEWEST) * contacts
         rows = 4 * contacts + int(host.jnt_limited.sum())
-        self.model, self.data = model, mjw.make_data(host, envs, naconmax=2 * pool, naccdmax=pool // 4, njmax=rows)
+        self.model, self.data = model, mjw.make_data(host, envs, naconmax=pool, naccdmax=pool // 3, njmax=rows)
         model.callback.contactfilter = add_floor_contacts
         # Warp poses static geoms only once, and from the frame's numbers.
         self.data.geom_xpos.assign(model.geom_pos.numpy())
@@ -96,7 +96,7 @@ class Worlds:
         self.forces = wp.zeros((envs, host.nbody - 1, 1 + objects), wp.vec3)
         self.fresh, self.diverged, self.lost = wp.zeros(envs, bool), wp.zeros(envs, bool), wp.zeros(1, int)
         self._before = wp.clone(self.data.qpos)
-        self._slots, self._wrenches = wp.array(range(2 * pool), int), wp.zeros(2 * pool, wp.spatial_vector)
+        self._slots, self._wrenches = wp.array(range(pool), int), wp.zeros(pool, wp.spatial_vector)
 
     def step(self, substeps: int) -> None:
         model, data = self.model, self.data
