@@ -47,16 +47,16 @@ class Contacts:
 def _underside(hulls: Hulls, hull: int, up: wp.vec3) -> wp.vec2i:
     """Of the faces at the lowest vertex, the one that points down most, and that vertex's place in it."""
     first = hulls.vertadr[hull]
-    lowest = int(first)
+    lowest = wp.int32(first)
     for vertex in range(first, first + hulls.vertnum[hull]):
         if wp.dot(hulls.vert[vertex] - hulls.vert[lowest], up) < 0.0:
             lowest = vertex
-    face = int(-1)
+    face = wp.int32(-1)
     for entry in range(hulls.polymapadr[lowest], hulls.polymapadr[lowest] + hulls.polymapnum[lowest]):
         other = hulls.polyadr[hull] + hulls.polymap[entry]
         if face < 0 or wp.dot(hulls.polynormal[other] - hulls.polynormal[wp.max(face, 0)], up) < 0.0:
             face = other
-    place = int(0)
+    place = wp.int32(0)
     if face >= 0:
         for corner in range(hulls.polyvertnum[face]):
             if first + hulls.polyvert[hulls.polyvertadr[face] + corner] == lowest:
