@@ -3,12 +3,12 @@
 import logging
 import re
 import socket
-import tempfile
 import time
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from hoirefine import jobs, nodes
@@ -36,34 +36,28 @@ class Cluster:
         return min(slots, max(1, self._cores // cpus)) if self._cores else slots
 
     def run(
-        self, work: Sequence[Callable[[], jobs.Result]], cpus: int, gpus: int
+        self, title: str, work: Sequence[Callable[[], jobs.Result]], cpus: int, gpus: int
     ) -> Generator[tuple[int, jobs.Result | jobs.Failure]]:
         """Like `jobs.run`. Nodes may join and leave meanwhile."""
-        # A new file tells the shared workspace from a node's own folder of the same name.
-        with tempfile.NamedTemporaryFile(dir=self._workspace, prefix=".cluster-") as token:
-            needs = {f"the workspace {self._workspace}": token.name} | {f"the input {p}": str(p) for p in self._inputs}
-            yield from self._run(work, cpus, gpus, needs)
-
-    def _run(
-        self, work: Sequence[Callable[[], jobs.Result]], cpus: int, gpus: int, needs: Mapping[str, str]
-    ) -> Generator[tuple[int, jobs.Result | jobs.Failure]]:
-        ray = self._ray
-        options = {"num_cpus": cpus, "num_gpus": gpus, "max_retries": RETRIES}
-        remote = ray.remote(**options, runtime_env={"env_vars": jobs.ONE_THREAD})(nodes.checked_runner(needs))
-        waiting, left, recount = enumerate(work), len(work), 0.0
+        ray, waiting, left, recount = self._ray, enumerate(work), len(work), 0.0
         running: dict[Any, int] = {}
-        try:
-            while left:
-                if time.monotonic() > recount:
-                    slots, recount = self.slots(cpus, gpus), time.monotonic() + RECOUNT_SECONDS
-                for index, job in islice(waiting, max(0, slots - len(running))):
-                    running[remote.remote(ray.cloudpickle.dumps(partial(jobs.attempt, job)))] = index
-                for ended in ray.wait(list(running), timeout=RECOUNT_SECONDS)[0]:
-                    left -= 1
-                    yield running.pop(ended), self._outcome(ended)
-        finally:
-            for unfinished in running:
-                ray.cancel(unfinished, force=True)
+        options = {"name": title, "num_cpus": cpus, "num_gpus": gpus, "max_retries": RETRIES}
+        # A new file tells the shared workspace from a node's own folder of the same name.
+        with NamedTemporaryFile(dir=self._workspace, prefix=".cluster-") as token:
+            needs = {f"the workspace {self._workspace}": token.name} | {f"the input {p}": str(p) for p in self._inputs}
+            remote = ray.remote(**options, runtime_env={"env_vars": jobs.ONE_THREAD})(nodes.checked_runner(needs))
+            try:
+                while left:
+                    if time.monotonic() > recount:
+                        slots, recount = self.slots(cpus, gpus), time.monotonic() + RECOUNT_SECONDS
+                    for index, job in islice(waiting, max(0, slots - len(running))):
+                        running[remote.remote(ray.cloudpickle.dumps(partial(jobs.attempt, job)))] = index
+                    for ended in ray.wait(list(running), timeout=RECOUNT_SECONDS)[0]:
+                        left -= 1
+                        yield running.pop(ended), self._outcome(ended)
+            finally:
+                for unfinished in running:
+                    ray.cancel(unfinished, force=True)
 
     def _outcome(self, ended: Any) -> Any:
         errors = self._ray.exceptions
@@ -93,6 +87,8 @@ def _connect(address: str) -> Any:
             socket.create_connection((head[1], int(head[2])), CONNECT_SECONDS).close()
         if not ray.is_initialized():
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+            # Ray has no public way to keep its news of dead workers off standard output, which is the summary's.
+            ray._private.worker._worker_logs_enabled = False
     except (OSError, RuntimeError) as error:
         raise ClusterError(f"Cannot join a Ray cluster at {address}: {error}") from error
     return ray

@@ -82,7 +82,7 @@ class Batch:
         names, total = list(work), sum(seconds.values())
         calls, slots = list(work.values()), self.slots(cpus, gpus)
         if self.cluster:
-            ends = self.cluster.run(calls, cpus, gpus)
+            ends = self.cluster.run(title, calls, cpus, gpus)
         else:
             ends = jobs.run(calls, slots) if isolated or total > WORTH_A_WORKER else jobs.run_here(calls)
         outcomes: dict[str, Outcome | Fault] = {}
