@@ -36,10 +36,10 @@ def doctor(
 ) -> Diagnosis:
     """Import each library, start a worker, step the simulator in it, and look at the workspace's disk.
 
-    With `sim`, run the conformance suite on that back end instead.
+    With `sim`, run the conformance suite on that back end instead, with a grasp from the workspace if it has one.
     """
     if sim is not None:
-        return _conformance(sim, Path(isaac_python) if isaac_python else None)
+        return _conformance(sim, Path(isaac_python) if isaac_python else None, workspace_path(workspace))
     if isaac_python:
         raise ConfigError("--isaac-python goes with --sim isaacgym.")
     checks = [Check("Python", True, f"{platform.python_version()} on {platform.system()} {platform.machine()}")]
@@ -69,19 +69,19 @@ def _gpu() -> str:
     return gpu()
 
 
-def _conformance(sim: str, isaac_python: Path | None) -> Diagnosis:
+def _conformance(sim: str, isaac_python: Path | None, workspace: Path) -> Diagnosis:
     from hoirefine.physics.backends import candidate
-    from hoirefine.physics.conformance.checks import conformance
+    from hoirefine.stages.conformance import findings
 
     choice = candidate(sim, isaac_python)
     checks = [Check("back end", True, f"{choice.name} on {choice.device}. {choice.remark}".strip())]
     try:
-        for found in conformance(choice.open):
+        for found in findings(choice.open, workspace):
             checks.append(
                 Check(found.name, found.ok, f"off by {found.error:.4f} {found.unit}; limit {found.limit:.2g}")
             )
     except Exception as error:  # drivers and compilers can raise anything
-        checks.append(Check("stepping", False, str(error)))
+        checks.append(Check("suite", False, str(error)))
     return Diagnosis(all(check.ok for check in checks), checks, [])
 
 

@@ -3,6 +3,7 @@ from importlib import metadata
 from pathlib import Path
 
 import hoirefine
+from hoirefine.stages import doctor
 
 
 def test_every_declared_library_is_found_and_only_a_missing_one_is_named(tmp_path, monkeypatch):
@@ -14,3 +15,11 @@ def test_every_declared_library_is_found_and_only_a_missing_one_is_named(tmp_pat
     (failed,) = (check for check in checks if not check.ok)
     assert failed.name == "absent" and "pip install 'absent>=1'" in failed.detail
     assert "pillow" in {check.name for check in checks}
+
+
+def test_a_missing_extra_is_named_with_its_command_and_is_no_fault(tmp_path, monkeypatch):
+    monkeypatch.setitem(doctor.EXTRAS, "warp", ("absent", "--sim warp"))
+    monkeypatch.setattr(metadata, "requires", lambda _: [])
+    report = hoirefine.doctor(workspace=tmp_path)
+    (warp,) = (check for check in report.extras if check.name == "warp")
+    assert report.ok and not warp.ok and "pip install 'hoirefine[warp]'" in warp.detail

@@ -81,10 +81,10 @@ def _sliding(trial: Trial, seen: State) -> Iterator[Finding]:
     yield Finding("friction force", _largest(push[:2] / push[2] + [OBJECT_FRICTION, 0]), 0.1, "of the load")
 
 
-def _grasp(trial: Trial, seen: State) -> Iterator[Finding]:
+def _grasp(trial: Trial, seen: State, name: str = "grasp against MuJoCo") -> Iterator[Finding]:
     (wanted,) = play(Simulator([trial.scene], [0]), [trial], GRASP_FRAMES)
     frames, hands = slice(GRASP_FRAMES + 1), np.concatenate(Kinematics(trial.scene).hands) - 1
-    yield Finding("grasp against MuJoCo", _largest(seen.positions[frames] - wanted.positions), 0.02, "m")
+    yield Finding(name, _largest(seen.positions[frames] - wanted.positions), 0.02, "m")
     load, wanted_load = (state.forces[frames][-5:, hands, 1, 2].mean(0).sum() for state in (seen, wanted))
     yield Finding("load on the hands", _largest(load / wanted_load - 1), 0.25, "of the load")
 
@@ -101,6 +101,11 @@ def _partial_reset(backend: Backend, starts: Sequence[Trial], first: Sequence[St
         travel = seen.qpos[frame, :3] + seen.qvel[frame, :3] / FPS
         errors += [later.positions[env] - seen.positions[1] if env in chosen else later.qpos[env, :2] - travel[:2]]
     yield Finding("partial reset", _largest(*errors), 0.005, "m")
+
+
+def recorded_grasp(opener: Opener, name: str, trial: Trial) -> Finding:
+    with closing(opened(opener, [trial])) as backend:
+        return next(_grasp(trial, play(backend, [trial], GRASP_FRAMES)[0], f"grasp in {name}"))
 
 
 def conformance(opener: Opener) -> list[Finding]:

@@ -18,7 +18,7 @@ X, Y, Z = np.eye(3)
 SLAB, CRATE = np.array([0.3, 0.2, 0.1]), np.array([0.2, 0.3, 0.16])
 TABLE = Support("table", np.array([3.0, 0, 0.35]), np.array([0.4, 0.3, 0.35]), from_rotvec(0.5 * Z))
 SLIDING_SPEED, SPIN, ELBOW_STEP = 1.5, 2.0, 0.6
-_ALOFT, _STANDING, _SQUEEZE = 5.0, 0.932, 0.04
+_ALOFT, _STANDING, _SQUEEZE = 5.0, 0.93, 0.04
 
 
 @dataclass(frozen=True, eq=False)

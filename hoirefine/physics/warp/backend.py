@@ -45,7 +45,7 @@ class WarpSimulator:
     def _allocate(self) -> None:
         with wp.ScopedDevice(self.device):
             self.worlds = worlds = Worlds(self._host, self._model, self.envs, self._objects, self.contacts)
-        self._step, self._settle = map(self._prepared, (partial(worlds.step, self._substeps), worlds.settle))
+        self._step, self._settle = self._prepared(partial(worlds.step, self._substeps)), self._prepared(worlds.settle)
         view, data = wp.array.numpy if self.device == "cpu" else wp.to_torch, worlds.data
         poses = view(data.xpos)[:, 1:], view(data.xquat)[:, 1:]
         self._live = State(view(data.qpos), view(data.qvel), *poses, view(worlds.forces), view(worlds.diverged))

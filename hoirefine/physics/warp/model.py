@@ -36,7 +36,9 @@ def frame(scenes: Sequence[Scene]) -> mujoco.MjModel:
             inertial.set("pos", "0.1 0.1 0.1")  # a centred object would get a mass matrix with no room for others
     model = mujoco.MjModel.from_xml_string(tostring(root, encoding="unicode"))
     # In Warp, NATIVECCD only takes box-box contacts from MuJoCo's own routine, which alone allows a margin.
-    model.opt.disableflags |= _OFF.mjDSBL_NATIVECCD | _OFF.mjDSBL_SPRING | _OFF.mjDSBL_DAMPER
+    model.opt.disableflags |= _OFF.mjDSBL_NATIVECCD
+    if not (model.dof_damping.any() or model.jnt_stiffness.any()):
+        model.opt.disableflags |= _OFF.mjDSBL_SPRING | _OFF.mjDSBL_DAMPER
     model.opt.disableflags &= ~(_OFF.mjDSBL_WARMSTART | _OFF.mjDSBL_AUTORESET)
     # Warp's broad phase ignores the margins of pairs, but heeds gaps.
     model.geom_gap[model.pair_geom1] = model.pair_margin
