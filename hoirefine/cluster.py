@@ -5,6 +5,7 @@ import re
 import socket
 import time
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -26,6 +27,9 @@ class Cluster:
         self._ray, self._cores = _connect(address), cores
         self._workspace, self._inputs = workspace, inputs
 
+    def has_gpus(self) -> bool:
+        return bool(self._ray.cluster_resources().get("GPU"))
+
     def slots(self, cpus: int, gpus: int) -> int:
         """How many such jobs the living nodes hold at once. Ray would wait for ever for one that fits nowhere."""
         sizes = [(n["Resources"].get("CPU", 0), n["Resources"].get("GPU", 0)) for n in self._ray.nodes() if n["Alive"]]
@@ -40,7 +44,7 @@ class Cluster:
     ) -> Generator[tuple[int, jobs.Result | jobs.Failure]]:
         """Like `jobs.run`. Nodes may join and leave meanwhile."""
         ray, waiting, left, recount = self._ray, enumerate(work), len(work), 0.0
-        running: dict[Any, int] = {}
+        running: dict[Future[Any], tuple[int, Any]] = {}
         options = {"name": title, "num_cpus": cpus, "num_gpus": gpus, "max_retries": RETRIES}
         # A new file tells the shared workspace from a node's own folder of the same name.
         with NamedTemporaryFile(dir=self._workspace, prefix=".cluster-") as token:
@@ -51,18 +55,19 @@ class Cluster:
                     if time.monotonic() > recount:
                         slots, recount = self.slots(cpus, gpus), time.monotonic() + RECOUNT_SECONDS
                     for index, job in islice(waiting, max(0, slots - len(running))):
-                        running[remote.remote(ray.cloudpickle.dumps(partial(jobs.attempt, job)))] = index
-                    for ended in ray.wait(list(running), timeout=RECOUNT_SECONDS)[0]:
+                        task = remote.remote(ray.cloudpickle.dumps(partial(jobs.attempt, job)))
+                        running[task.future()] = index, task  # `ray.wait` would garble Ctrl-C
+                    for ended in wait(running, RECOUNT_SECONDS, FIRST_COMPLETED).done:
                         left -= 1
-                        yield running.pop(ended), self._outcome(ended)
+                        yield running.pop(ended)[0], self._outcome(ended)
             finally:
-                for unfinished in running:
+                for _, unfinished in running.values():
                     ray.cancel(unfinished, force=True)
 
-    def _outcome(self, ended: Any) -> Any:
+    def _outcome(self, ended: Future[Any]) -> Any:
         errors = self._ray.exceptions
         try:
-            complaint, outcome = self._ray.get(ended)
+            complaint, outcome = ended.result()
         except errors.RayTaskError as error:
             raise error.cause from None
         except (errors.WorkerCrashedError, errors.NodeDiedError, errors.ObjectLostError, errors.OutOfMemoryError):

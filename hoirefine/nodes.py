@@ -17,10 +17,11 @@ def checked_runner(needs: Mapping[str, str]) -> Callable[[bytes], tuple[str | No
 
     def installed() -> str:
         """The version, and a checksum, since two commits may share a version."""
-        if not (spec := util.find_spec("hoirefine")) or not spec.origin:
+        spec, package = util.find_spec("hoirefine"), next(iter(metadata.distributions(name="hoirefine")), None)
+        if not (package and spec and spec.origin):
             return "no hoirefine"
         sources = b"".join(path.read_bytes() for path in sorted(Path(spec.origin).parent.rglob("*.py")))
-        return f"hoirefine {metadata.version('hoirefine')} (code {hashlib.sha256(sources).hexdigest()[:8]})"
+        return f"hoirefine {package.version} (code {hashlib.sha256(sources).hexdigest()[:8]})"
 
     wanted, checked = installed(), set[bool]()
 

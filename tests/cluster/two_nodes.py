@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import sys
@@ -20,6 +21,7 @@ import hoirefine
 from hoirefine.errors import ClusterError, WorkspaceError
 from hoirefine.stages.batch import Batch
 from hoirefine.store.workspace import Workspace
+from hoirefine_cli.app import Interrupted, _interrupt
 
 ADDRESS, CLIPS = "127.0.0.1:6379", 4
 QUIET_AND_ALERT = {
@@ -93,6 +95,20 @@ def test_a_failing_job_costs_only_itself_and_a_full_disk_stops_all(batch, monkey
     assert "ZeroDivisionError" in raised.message and "died" in died.message and threads == "1"
     with pytest.raises(WorkspaceError, match=r"^No space left$"):
         run(batch, full)
+
+
+def test_ctrl_c_ends_the_running_jobs(batch):
+    driver = os.getpid()
+
+    def interrupt_and_stay():
+        os.kill(driver, signal.SIGINT)
+        time.sleep(600)
+
+    handler = signal.signal(signal.SIGINT, _interrupt)
+    with pytest.raises(Interrupted):
+        run(batch, interrupt_and_stay, gpus=1)
+    signal.signal(signal.SIGINT, handler)
+    assert run(batch, int, gpus=1) == [0]
 
 
 def test_a_node_says_what_it_cannot_see(cluster, tensors, tmp_path):
