@@ -11,8 +11,8 @@ from typer import Argument, Option
 import hoirefine
 from hoirefine.errors import ConfigError, HoirefineError
 
-from . import inspection, summaries, viewing
-from .options import BodyModels, Clips, Config, From, Jobs, Json, Ray, Seed, Workspace
+from . import inspection, learning, summaries, viewing
+from .options import BodyModels, Clips, Config, From, Jobs, Json, Preset, Ray, Seed, Workspace
 from .output import complain, finish
 
 
@@ -116,6 +116,17 @@ def refine(
     treat_rigid: Annotated[
         list[str] | None, Option(metavar="NAME", help="Plan clips with this soft object too. Repeatable.")
     ] = None,
+    teachers: Annotated[int, Option(min=0, metavar="N", help="Then train at most N teachers, by subject.")] = 0,
+    minutes: Annotated[
+        float | None, Option(metavar="M", help="Bound their training. Default: until they pass or stall.")
+    ] = None,
+    hands: Annotated[Literal["reduced", "full"] | None, Option(help="full simulates every finger axis.")] = None,
+    preset: Preset = "default",
+    student: Annotated[
+        Path | None, Option(metavar="PATH", help="Try this student first, and plan only where it fails.")
+    ] = None,
+    sim: learning.Sim = "auto",
+    isaac_python: learning.IsaacPython = None,
     from_: From = None,
     clips: Clips = None,
     config: Config = None,
@@ -124,12 +135,19 @@ def refine(
     ray: Ray = None,
     json: Json = False,
 ) -> None:
-    """Plan controls with which the simulator plays each clip."""
+    """Find controls with which the simulator plays each clip."""
     report = hoirefine.refine(
         workspace=workspace,
         effort=effort,
         sample=sample,
         treat_rigid=treat_rigid or (),
+        teachers=teachers,
+        minutes=minutes,
+        hands=hands,
+        preset=preset,
+        student=student,
+        sim=sim,
+        isaac_python=isaac_python,
         from_=from_,
         clips=clips,
         config=config,
@@ -156,7 +174,12 @@ def filter_(
 
 @app.command()
 def export(
-    format: Annotated[str, Argument(help="mujoco (replays), intermimic (its trainer's files) or smplx (InterAct's).")],
+    format: Annotated[
+        str,
+        Argument(
+            help="mujoco (replays), intermimic (its trainer's files), smplx (InterAct's) or policy (the student)."
+        ),
+    ],
     out: Annotated[Path, Argument(help="The folder to write in.", file_okay=False)],
     body_models: BodyModels = None,
     workspace: Workspace = None,
@@ -167,12 +190,15 @@ def export(
     json: Json = False,
 ) -> None:
     """Write the kept clips for other tools. With --from, failed or unrefined ones too, marked as such."""
+    if format == "policy":
+        finish(hoirefine.export_policy(out, workspace=workspace, from_=from_), learning.policy_files, json)
     report = hoirefine.export(
         format, out, body_models=body_models, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs
     )
     finish(report, summaries.export, json, ok=report.done > 0)
 
 
+app.add_typer(learning.app)
 app.add_typer(viewing.app)
 
 

@@ -54,8 +54,19 @@ def refine(report: "RefineSummary") -> None:
         say(f"Convex parts took {duration(report.convex_seconds)}; they are now cached.")
     if report.computed:
         say(f"Planning took {duration(report.planning_seconds)} for {duration(report.motion_seconds)} of motion.")
-    elif report.done or any(fault.rule not in (None, "capture") for fault in report.faults.values()):
+    elif not report.teachers and (
+        report.done or any(fault.rule not in (None, "capture") for fault in report.faults.values())
+    ):
         say("Nothing new to plan. For further attempts, give another --seed or more --effort.")
+    if report.teachers:
+        rows = (
+            (each.name, each.clips, f"{each.samples:,}", duration(each.seconds), f"{each.success:.0%}")
+            for each in report.teachers
+        )
+        table(("Teacher", "Clips", "Samples", "Time", "Success in its best check"), rows, numbers=True)
+        say(f"{report.teachers_artifact}: measure them with `hoirefine evaluate teachers`.")
+    if report.makers.keys() - {"plan"}:
+        say(f"Best rollouts: {', '.join(f'{clips} by a {maker}' for maker, clips in report.makers.items())}.")
     _close(report, f"{_share(report)} pass")
 
 

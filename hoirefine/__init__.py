@@ -10,12 +10,16 @@ if TYPE_CHECKING:
     from hoirefine.errors import HoirefineError as HoirefineError
     from hoirefine.stages.contacts import contacts as contacts
     from hoirefine.stages.demo import demo as demo
+    from hoirefine.stages.distill import distill as distill
     from hoirefine.stages.doctor import doctor as doctor
+    from hoirefine.stages.evaluate import evaluate as evaluate
     from hoirefine.stages.export import export as export
     from hoirefine.stages.filter import filter as filter
     from hoirefine.stages.ingest import ingest as ingest
     from hoirefine.stages.load import load as load
     from hoirefine.stages.load import load_kept as load_kept
+    from hoirefine.stages.policy import export_policy as export_policy
+    from hoirefine.stages.policy import load_student as load_student
     from hoirefine.stages.refine import refine as refine
     from hoirefine.stages.report import report as report
     from hoirefine.stages.settings import Settings as Settings
@@ -24,10 +28,12 @@ if TYPE_CHECKING:
     from hoirefine.stages.verify import verify as verify
     from hoirefine.stages.view import view as view
 
-_STAGES = ("contacts", "demo", "doctor", "export", "filter", "ingest", "load", "refine")
+_STAGES = ("contacts", "demo", "distill", "doctor", "evaluate", "export", "filter", "ingest", "load", "refine")
 _STAGES_THAT_READ = ("report", "show", "status", "verify", "view")
 _MODULES = {name: f"stages.{name}" for name in (*_STAGES, *_STAGES_THAT_READ)} | {
     "load_kept": "stages.load",
+    "load_student": "stages.policy",
+    "export_policy": "stages.policy",
     "Settings": "stages.settings",
     "HoirefineError": "errors",
 }

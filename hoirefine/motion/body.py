@@ -65,6 +65,12 @@ class Body:
         mjcf = f"<mujoco><worldbody>{ElementTree.tostring(root, encoding='unicode')}</worldbody></mujoco>"
         return replace(self, name=name, mjcf=mjcf, **_tree(mjcf), key_links=(), feet=(), hands=(), kept_apart=())
 
+    def with_full_hands(self) -> "Body":
+        """Every finger axis is simulated, with the servo of the hand's weakest joint."""
+        fingers = tuple(f"{self.links[link]}*" for hand in self.hands for link in self.subtree(hand)[1:])
+        weakest = min(self.drives, key=lambda drive: drive.kp)
+        return replace(self, drives=(*self.drives, replace(weakest, joints=fingers)))
+
     def drive(self, joint: str) -> Drive | None:
         matches = (d for d in self.drives if any(fnmatchcase(joint, pattern) for pattern in d.joints))
         return next(matches, None)
@@ -110,3 +116,9 @@ def human() -> Body:
     """The canonical body. Its links are also the 52 joints of every capture."""
     folder = Path(__file__).with_name("bodies")
     return parse_body("human", *((folder / file).read_text("utf-8") for file in ("human.xml", "human.toml")))
+
+
+@cache
+def human_with(hands: str) -> Body:
+    """With `reduced` or `full` hands."""
+    return human().with_full_hands() if hands == "full" else human()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.scene import Scene
 
@@ -81,6 +81,18 @@ class Kinematics:
         for row, step in zip(moved, steps, strict=True):
             mujoco.mj_integratePos(self.model, row, step, 1.0)
         return moved
+
+    def velocities(self, qpos: Array) -> Array:
+        """Of a motion (frames, nq). A state's velocity is that of the substep that led to it."""
+        steps = self.difference(qpos[:-1], qpos[1:]) * FPS
+        return np.asarray(0.75 * np.vstack([steps[:1], steps]) + 0.25 * np.vstack([steps, steps[-1:]]))
+
+    def leading_targets(self, qpos: Array) -> Array:
+        """Targets (frames, nu) that would move a weightless body through these poses."""
+        angles = self.joint_angles(qpos)
+        ahead = np.vstack([angles[1:], angles[-1:]]) - angles
+        # A target is held for two substeps, and has to lead by as much as the damping would brake.
+        return np.asarray(angles + ahead * (0.25 + FPS * self.kd / self.kp))
 
     def joint_angles(self, qpos: Array) -> Array:
         """What each actuator measures (frames, nu): an exponential map for ball joints."""

@@ -1,6 +1,7 @@
 """Many environments stepped together on the CPU. Each keeps its scene for life."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import mujoco
 import numpy as np
@@ -12,19 +13,45 @@ from hoirefine.physics.interface import State
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.trace import FASTEST
 
-_FIELDS = ("qpos", "qvel", "ctrl", "xpos", "xquat", "sensordata")
-_FORCE, _NET = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 3
+_FOUND, _FORCE = (1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{name}")) for name in ("FOUND", "FORCE"))
+_NET = 3
 
 
-def _with_sensors(scene: Scene) -> mujoco.MjModel:
+def _with_sensors(scene: Scene, field: int = _FORCE) -> mujoco.MjModel:
     spec, body = mujoco.MjSpec.from_string(scene.xml), mujoco.mjtObj.mjOBJ_BODY
     for solid in (*scene.links, *scene.objects):
         for partner in (0, *scene.objects):
             names = {"objname": scene.model.body(solid).name, "refname": scene.model.body(partner).name}
             spec.add_sensor(
-                type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=body, reftype=body, intprm=[_FORCE, _NET, 1], **names
+                type=mujoco.mjtSensor.mjSENS_CONTACT, objtype=body, reftype=body, intprm=[field, _NET, 1], **names
             )
     return spec.compile()
+
+
+def _unsolved(scene: Scene, touches: bool) -> mujoco.MjModel:
+    """After a step, poses and contacts are a substep old. A pass that solves for no force renews them cheaply."""
+    model = _with_sensors(scene, _FOUND) if touches else copy(scene.model)
+    model.opt.iterations = 0
+    if not touches:
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONSTRAINT)
+    return model
+
+
+class _Group:
+    """The environments `members` of one scene."""
+
+    def __init__(self, scene: Scene, members: Array, threads: int, touches: bool) -> None:
+        self.members = members
+        self.physics = Batch(_with_sensors(scene), len(members), threads)
+        self.poser = Batch(_unsolved(scene, touches), len(members), threads)
+        self.qpos, self.qvel, self.ctrl, sensors = map(self.physics.bind, ("qpos", "qvel", "ctrl", "sensordata"))
+        self.posed, positions, rotations = map(self.poser.bind, ("qpos", "xpos", "xquat"))
+        self.found = self.poser.bind("sensordata") if touches else None
+        self.fields = self.qpos, self.qvel, positions[:, 1:], rotations[:, 1:], sensors
+
+    def pose(self, chosen: Array) -> None:
+        self.posed[:] = self.qpos
+        self.poser.forward(chosen & (np.abs(self.qvel).max(1) < FASTEST))
 
 
 class Simulator:
@@ -32,46 +59,52 @@ class Simulator:
 
     device = "cpu"
 
-    def __init__(self, scenes: Sequence[Scene], scene_of_env: Sequence[int], threads: int = 1) -> None:
+    def __init__(
+        self, scenes: Sequence[Scene], scene_of_env: Sequence[int], threads: int = 1, *, touches: bool = False
+    ) -> None:
         if len({(scene.body.links, len(scene.objects), scene.model.nu) for scene in scenes}) != 1:
             raise ConfigError("The scenes of one simulator need the same body and the same number of objects.")
         self.scenes, self.envs = scenes, len(scene_of_env)
-        self._members = [np.flatnonzero(np.equal(scene_of_env, index)) for index in np.unique(scene_of_env)]
-        self._batches = [
-            Batch(_with_sensors(scenes[scene_of_env[envs[0]]]), len(envs), threads, forward=True)
-            for envs in self._members
+        self._groups = [
+            _Group(scenes[index], np.flatnonzero(np.equal(scene_of_env, index)), threads, touches)
+            for index in np.unique(scene_of_env)
         ]
-        self._fields = [{name: batch.bind(name) for name in _FIELDS} for batch in self._batches]
-
-    def _gather(self, name: str) -> Array:
-        rows = np.concatenate([fields[name] for fields in self._fields])
-        return np.asarray(rows[np.argsort(np.concatenate(self._members))])
+        self._order = np.argsort(np.concatenate([group.members for group in self._groups]))
 
     def _state(self) -> State:
-        qpos, qvel, _, positions, rotations, sensors = map(self._gather, _FIELDS)
-        forces = -sensors.reshape(self.envs, positions.shape[1] - 1, -1, 3)
-        return State(qpos, qvel, positions[:, 1:], rotations[:, 1:], forces, ~(np.abs(qvel).max(1) < FASTEST))
+        parts = zip(*(group.fields for group in self._groups), strict=True)
+        qpos, qvel, positions, rotations, sensors = (np.concatenate(rows)[self._order] for rows in parts)
+        forces = -sensors.reshape(self.envs, positions.shape[1], -1, 3)
+        return State(qpos, qvel, positions, rotations, forces, ~(np.abs(qvel).max(1) < FASTEST))
+
+    def touches(self) -> Array:
+        """If made with `touches`: which solids touch the ground and each object now, with or without force."""
+        found = np.concatenate([group.found for group in self._groups if group.found is not None])[self._order]
+        return np.asarray(found.reshape(self.envs, -1, 1 + len(self.scenes[0].objects)) > 0)
 
     def set_state(self, qpos: AnyArray, qvel: AnyArray, envs: AnyArray | None = None) -> State:
         """Rows are for `envs`, or for all. The other environments stay as they are."""
         qpos, qvel, row_of_env = np.asarray(qpos), np.asarray(qvel), np.full(self.envs, -1)
         row_of_env[slice(None) if envs is None else np.asarray(envs)] = np.arange(len(qpos))
-        for batch, fields, members in zip(self._batches, self._fields, self._members, strict=True):
-            if (chosen := (rows := row_of_env[members]) >= 0).any():
-                fields["qpos"][chosen], fields["qvel"][chosen] = qpos[rows[chosen]], qvel[rows[chosen]]
-                batch.forward(chosen)
+        for group in self._groups:
+            if (chosen := (rows := row_of_env[group.members]) >= 0).any():
+                group.qpos[chosen], group.qvel[chosen] = qpos[rows[chosen]], qvel[rows[chosen]]
+                group.physics.forward(chosen)
+                group.pose(chosen)
         return self._state()
 
-    def step(self, ctrl: AnyArray) -> State:
-        """Hold the targets (envs, nu) for one frame. A diverged environment stands still until its state is set."""
-        for batch, fields, members in zip(self._batches, self._fields, self._members, strict=True):
-            fields["ctrl"][:] = np.asarray(ctrl)[members]
-            if (sound := np.abs(fields["qvel"]).max(1) < FASTEST).any():
-                batch.step(sound, self.scenes[0].substeps)
+    def step(self, ctrl: AnyArray, active: Array | None = None) -> State:
+        """Hold the targets (envs, nu) for one frame. Environments that are diverged, or not `active`, stand still."""
+        for group in self._groups:
+            group.ctrl[:] = np.asarray(ctrl)[group.members]
+            chosen = (np.abs(group.qvel).max(1) < FASTEST) & (active is None or active[group.members])
+            if chosen.any():
+                group.physics.step(chosen, self.scenes[0].substeps)
+                group.pose(chosen)
         return self._state()
 
     def close(self) -> None:
-        self._batches.clear()
+        self._groups.clear()
 
     def rollout(self, ctrl: Array) -> State:
         """Play targets (frames, envs, nu). Each field of the result has the frames first."""

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.arrays import Array
 from hoirefine.physics.kinematics import Kinematics, Poses, wrench
 from hoirefine.repair.goal import Goal
 from hoirefine.repair.touches import unaided_links
@@ -52,7 +52,4 @@ def base_controls(kinematics: Kinematics, poses: Poses, qvel: Array, goal: Goal)
     grips = (poses.twists * (kinematics.moves.T @ goal.presses.wrenches)).sum(-1)
     needed = _unsupported(kinematics, poses.qpos, qvel) + grips
     torques = (needed - _support(kinematics, poses, goal, needed))[:, kinematics.driven_dofs]
-    angles = kinematics.joint_angles(poses.qpos)
-    ahead = np.vstack([angles[1:], angles[-1:]]) - angles
-    # A target is held for two substeps, and has to lead by as much as the damping would brake.
-    return np.asarray(angles + ahead * (0.25 + FPS * kinematics.kd / kinematics.kp) + torques / kinematics.kp)
+    return np.asarray(kinematics.leading_targets(poses.qpos) + torques / kinematics.kp)

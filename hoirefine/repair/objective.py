@@ -48,9 +48,7 @@ class Objective:
         self.kinematics, self.goal, self.frames = kinematics, goal, len(goal.qpos)
         scene, model = kinematics.scene, kinematics.model
         self.poses = poses = kinematics.poses(goal.qpos)
-        steps = kinematics.difference(goal.qpos[:-1], goal.qpos[1:]) * FPS
-        # A state's velocity is that of the substep that led to it.
-        self.qvel = 0.75 * np.vstack([steps[:1], steps]) + 0.25 * np.vstack([steps, steps[-1:]])
+        self.qvel = kinematics.velocities(goal.qpos)
         self.angles = kinematics.joint_angles(goal.qpos)
         self.base = base_controls(kinematics, poses, self.qvel, goal)
         self.contacts = ContactPlan(kinematics, goal, poses)

@@ -21,6 +21,13 @@ from hoirefine.repair.retries import Search
 REVISION = 3
 
 
+def prepare(
+    capture: Capture, zones: Zones, parts: Sequence[ConvexParts], body: Body, config: RepairConfig, seed: int
+) -> Preparation:
+    kinematics = Kinematics(Scene(scene_xml(body, capture.objects, parts, capture.supports), body))
+    return Preparation(kinematics, capture, zones, parts, EFFORTS[config.effort].grasps, np.random.default_rng(seed))
+
+
 def repair(
     capture: Capture,
     zones: Zones,
@@ -31,8 +38,7 @@ def repair(
     threads: int = 1,
 ) -> tuple[Reference, Rollout]:
     """The result does not depend on `threads`. A clip that fails gives the attempt that got furthest."""
-    scene, effort = Scene(scene_xml(body, capture.objects, parts, capture.supports), body), EFFORTS[config.effort]
-    preparation = Preparation(Kinematics(scene), capture, zones, parts, effort.grasps, np.random.default_rng(seed))
+    preparation, effort = prepare(capture, zones, parts, body, config, seed), EFFORTS[config.effort]
     with ThreadPoolExecutor(threads) as pool:
         attempt = Search(preparation, effort, pool if threads > 1 else None).run()
     if not attempt.frames:

@@ -71,7 +71,7 @@ def export(
 
 
 def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[Entry], wanted: list[Entry]) -> Written:
-    folders = {name: out / folder for name, folder in _folder_names(artifact.entries.values()).items()}
+    folders = {name: out / folder for name, folder in folder_names(artifact.entries.values()).items()}
     if taken := [folders[entry.id] for entry in wanted if mujoco.holds_other_files(folders[entry.id])]:
         raise ConfigError(f"{taken[0]} holds files that hoirefine did not export. Name another folder.")
     faults = _write(batch, wanted, folders)
@@ -79,7 +79,7 @@ def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[
     return Written(names, faults, _remove_outdated([e for e in entries if e.id not in faults], names, folders), {})
 
 
-def _folder_names(entries: Iterable[Entry]) -> dict[str, str]:
+def folder_names(entries: Iterable[Entry]) -> dict[str, str]:
     """A clip's own name, with its source in front where two sources use that name."""
     entries = list(entries)
     uses = Counter(entry.name for entry in entries)

@@ -4,17 +4,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from hoirefine.motion.arrays import FPS
 from hoirefine.motion.body import human
+from hoirefine.motion.clip import Reference
 from hoirefine.motion.parts import ConvexParts
+from hoirefine.motion.rollout import Rollout
 from hoirefine.physics import convex
 from hoirefine.repair import repair
 from hoirefine.repair.config import RepairConfig
 from hoirefine.stages.batch import Batch, Task, settle
-from hoirefine.stages.convex import StoredParts, convex_tasks
+from hoirefine.stages.convex import convex_parts, undone
 from hoirefine.stages.filter import judge_clips
 from hoirefine.stages.settings import as_json
 from hoirefine.stages.wording import count, duration
@@ -50,26 +53,26 @@ def plan_clips(batch: Batch, entries: Sequence[Entry], config: RepairConfig, lim
     todo = sorted((entry for entry in screened.values() if not entry.fault), key=lambda entry: -entry.frames)
     frames = sum(entry.frames for entry in todo)
 
-    meshes = convex_tasks(workspace.files, todo)
-    parts: dict[str, StoredParts | Fault] = {**batch.stored(meshes, StoredParts)}
-    meshes = {mesh: task for mesh, task in meshes.items() if mesh not in parts}
-    _announce(batch, len(todo), frames, frames * rate, [task.seconds for task in meshes.values()])
+    _announce(batch, len(todo), frames, frames * rate, [task.seconds for task in undone(batch, todo).values()])
     start = time.monotonic()
-    parts |= batch.run("Convex parts", meshes, isolated=True)
+    parts = convex_parts(batch, todo)
     decomposed = time.monotonic()
 
     tasks = {}
     cores = len(todo) if batch.cluster else batch.cores  # a cluster's spare cores are on other nodes
     for entry, threads in zip(todo, share_cores(cores, len(todo)), strict=True):
-        own = [parts[mesh] for mesh in entry.meshes]
-        if fault := next((part for part in own if isinstance(part, Fault)), None):
-            outcomes[entry.id] = replace(entry, fault=replace(fault, message=f"No convex parts: {fault.message}"))
+        if isinstance(files := parts[entry.id], Fault):
+            outcomes[entry.id] = replace(entry, fault=files)
             continue
-        files = [part.file for part in own if isinstance(part, StoredParts)]
         work = partial(_plan, workspace, entry, files, config, seed, threads)
         tasks[entry.id] = Task(keys[entry.id], work, entry.frames * rate)
     outcomes |= {name: settle(outcomes[name], end) for name, end in batch.run("Planning", tasks, isolated=True).items()}
     return Plans(outcomes, len(tasks), frames / FPS, decomposed - start, time.monotonic() - decomposed)
+
+
+def screen_clips(batch: Batch, entries: Sequence[Entry], limits: Limits) -> Plans:
+    """No plans: only the faults of the clips whose capture alone fails `limits`."""
+    return Plans(judge_clips(batch, entries, limits)[0], 0, 0, 0, 0)
 
 
 def share_cores(cores: int, clips: int) -> list[int]:
@@ -92,6 +95,14 @@ def _plan(workspace: Workspace, entry: Entry, parts: list[str], config: RepairCo
     files, capture, zones = workspace.files, workspace.capture(entry), workspace.zones(entry)
     hulls = [files.get(file, ConvexParts) for file in parts]
     reference, rollout = repair.repair(capture, zones, hulls, human(), config, seed, threads)
-    before, after = summary.before(capture, zones), summary.after(capture, rollout, human())
-    attempt = Attempt(files.put(rollout), files.put(reference), as_json(config), seed, asdict(after))
+    return with_attempt(workspace, entry, reference, rollout, as_json(config), seed)
+
+
+def with_attempt(
+    workspace: Workspace, entry: Entry, reference: Reference, rollout: Rollout, settings: dict[str, Any], seed: int
+) -> Entry:
+    """Store a rollout, as the entry's only attempt."""
+    files, capture, maker = workspace.files, workspace.capture(entry), rollout.trajectory.maker
+    before, after = summary.before(capture, workspace.zones(entry)), summary.after(capture, rollout, human())
+    attempt = Attempt(files.put(rollout), files.put(reference), settings, seed, asdict(after), maker)
     return replace(entry, figures=asdict(before), attempts=(attempt,))

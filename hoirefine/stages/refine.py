@@ -1,24 +1,28 @@
 """Repair clips, as the artifact `refined`."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from hoirefine.errors import ConfigError
+from hoirefine.learning.config import Preset, TeacherConfig
 from hoirefine.repair.config import RepairConfig
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.contacts import update_contacts
 from hoirefine.stages.filter import judge_clips, limits_in_force
-from hoirefine.stages.planning import SECONDS_PER_MOTION_SECOND, plan_clips
+from hoirefine.stages.grouping import group_clips
+from hoirefine.stages.planning import SECONDS_PER_MOTION_SECOND, plan_clips, screen_clips
 from hoirefine.stages.selection import Clips, can_be_judged, carried_over, select, spread
 from hoirefine.stages.settings import Config, as_json, read_settings
 from hoirefine.stages.summary import RefineSummary, tally_verdicts
 from hoirefine.store.manifest import Artifact, Attempt, Entry
 from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.limits import Limits
 
 
 def refine(
@@ -27,6 +31,13 @@ def refine(
     effort: Literal["fast", "default", "thorough"] | None = None,
     sample: int | None = None,
     treat_rigid: Sequence[str] | str = (),
+    teachers: int = 0,
+    minutes: float | None = None,
+    hands: Literal["reduced", "full"] | None = None,
+    preset: Preset = "default",
+    student: Path | str | None = None,
+    sim: str = "auto",
+    isaac_python: Path | str | None = None,
     from_: str | None = None,
     clips: Clips = None,
     config: Config = None,
@@ -35,46 +46,88 @@ def refine(
     ray: str | None = None,
     progress: bool = True,
 ) -> RefineSummary:
-    """Plan controls with which the simulator plays each clip, unassisted.
+    """Find controls with which the simulator plays each clip, unassisted.
 
+    A `student` tries first, the planner takes the rest, and then at most `teachers` teachers train for `minutes`.
     Each run with other settings or another seed adds an attempt to a clip, and the best attempt stands for it.
     Clips with a soft object are skipped, unless `treat_rigid` names it.
     """
-    settings = read_settings(config)
-    if effort not in (None, *SECONDS_PER_MOTION_SECOND) or seed < 0:
-        raise ConfigError(f"effort must be one of {', '.join(SECONDS_PER_MOTION_SECOND)}, and seed 0 or more.")
-    repair = settings.refine or RepairConfig()
-    repair = dataclasses.replace(repair, effort=effort) if effort else repair
+    settings = read_settings(config, preset)
+    if effort not in (None, *SECONDS_PER_MOTION_SECOND) or seed < 0 or teachers < 0:
+        raise ConfigError(
+            f"effort must be one of {', '.join(SECONDS_PER_MOTION_SECOND)}, and seed and teachers 0 or more."
+        )
+    if not teachers and (minutes, hands, preset, sim, isaac_python) != (None, None, "default", "auto", None):
+        raise ConfigError("--minutes, --hands, --preset and --sim are for teachers. Add --teachers N.")
+    repair, teaching = settings.refine or RepairConfig(), settings.teachers or TeacherConfig()
+    repair = dataclasses.replace(repair, effort=effort or repair.effort)
+    teaching = dataclasses.replace(teaching, hands=hands or teaching.hands)
     opened = Workspace(workspace)
     batch, limits = Batch(opened, jobs, progress=progress, ray=ray), limits_in_force(opened, settings)
 
     parent = opened.artifact(from_ or "raw", ["raw", "contacts"])
     rigid = _rigid_names(treat_rigid, parent)
     chosen = spread(select(parent.entries.values(), clips), sample)
+    school = None
+    if teachers:  # these import torch, which the planner does without
+        from hoirefine.stages.teaching import School
+        from hoirefine.stages.training import choose_site, seconds_of
+
+        group_clips((entry for entry in chosen if entry.capture), teachers)  # too few are refused before any work
+        school = School(
+            batch, teachers, teaching, choose_site(batch, sim, isaac_python), seconds_of(minutes), limits, seed
+        )
     if parent.name.startswith("raw"):
         parent = update_contacts(batch, parent, chosen, settings.contacts)
     chosen = [_treated(parent.entries[entry.id], rigid) for entry in chosen]
-    plans = plan_clips(batch, [entry for entry in chosen if entry.zones], repair, limits, seed)
+    ready, played = [entry for entry in chosen if entry.zones], {}
+    if student:
+        from hoirefine.stages.student_first import try_student
 
-    merged = _with_earlier(opened, plans.entries, carried_over(opened, "refined", plans.entries))
-    judged = judge_clips(batch, (entry for entry in merged.values() if entry.attempts), limits)[0]
-    merged |= {name: replace(merged[name], attempts=entry.attempts) for name, entry in judged.items()}
-    with opened.lock():  # another run may have added attempts in the meantime
-        earlier = carried_over(opened, "refined", parent.entries)
-        entries = parent.entries | earlier | _with_earlier(opened, merged, earlier, own_first=True)
-        artifact = opened.publish("refined", entries.values(), [parent], as_json(repair), seed)
-
+        played = try_student(batch, ready, student, limits, seed)
+    left = [entry for entry in ready if entry.id not in played]
+    plans = (
+        plan_clips(batch, left, repair, limits, seed)
+        if teaching.plan or not school
+        else screen_clips(batch, left, limits)
+    )
+    found = played | plans.entries
+    artifact, judged = _record(batch, parent, found, limits, as_json(repair), seed)
     for name, entry in plans.entries.items():
         if entry.fault and name in judged:
             batch.reporter.say(f"{entry.name} keeps its earlier attempts, and gets no new one: {entry.fault.message}")
-    outcomes = [judged.get(entry.id, entries[entry.id]) for entry in chosen]
-    details = {
+
+    details: dict[str, object] = {}
+    pupils = [artifact.entries[name] for name, entry in found.items() if not entry.fault]
+    if school and pupils:
+        taught = school.teach(parent, pupils)
+        for name, fault in taught.faults.items():
+            batch.reporter.say(f"{name} has no teacher: {fault.message}")
+        artifact, judged = _record(batch, parent, found | taught.entries, limits, as_json(repair), seed)
+        details = {"teachers_artifact": taught.artifact, "teachers": taught.teachers}
+    outcomes = [judged.get(entry.id, artifact.entries[entry.id]) for entry in chosen]
+    details |= {
         "judged": sum(map(can_be_judged, outcomes)),
         "motion_seconds": plans.motion_seconds,
         "convex_seconds": plans.convex_seconds,
         "planning_seconds": plans.planning_seconds,
+        "makers": dict(Counter(entry.attempts[0].maker for entry in outcomes if entry.kept)),
     }
     return msgspec.convert(tally_verdicts(artifact.name, outcomes, plans.computed) | details, RefineSummary)
+
+
+def _record(
+    batch: Batch, parent: Artifact, found: dict[str, Entry], limits: Limits, settings: dict[str, Any], seed: int
+) -> tuple[Artifact, dict[str, Entry]]:
+    """Publish new attempts beside the earlier ones. Also gives the verdict on each of these clips that has any."""
+    workspace = batch.workspace
+    merged = _with_earlier(workspace, found, carried_over(workspace, "refined", found))
+    judged = judge_clips(batch, (entry for entry in merged.values() if entry.attempts), limits)[0]
+    merged |= {name: replace(merged[name], attempts=entry.attempts) for name, entry in judged.items()}
+    with workspace.lock():  # another run may have added attempts in the meantime
+        earlier = carried_over(workspace, "refined", parent.entries)
+        entries = parent.entries | earlier | _with_earlier(workspace, merged, earlier, own_first=True)
+        return workspace.publish("refined", entries.values(), [parent], settings, seed), judged
 
 
 def _rigid_names(names: Sequence[str] | str, parent: Artifact) -> set[str]:

@@ -1,7 +1,7 @@
 """One page and one table about all clips of an artifact."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from hoirefine import jobs as workers
 from hoirefine.errors import ConfigError
+from hoirefine.learning.records import Check, read_card
 from hoirefine.stages.batch import WORTH_A_WORKER, Batch
 from hoirefine.stages.decided import has_lapsed, verdict_label
 from hoirefine.stages.digesting import Digests, digest_clips
 from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
-from hoirefine.stages.selection import Clips, select
+from hoirefine.stages.selection import Clips, carried_over, select
 from hoirefine.stages.settings import Settings
 from hoirefine.stages.summary import causes
 from hoirefine.store.decisions import read_decisions
@@ -66,7 +67,7 @@ def report(
     found, decisions = _digest_all(batch, entries), {} if from_ else read_decisions(opened)
     rows = [_row(entry, found.captions.get(entry.id, ""), has_lapsed(entry, decisions)) for entry in entries]
     lineage = list({header.name: header for header in _lineage(opened, artifact.header)}.values())
-    write_atomically(page, as_page(rows, lineage, dict(sorted(found.parts.items()))))
+    write_atomically(page, as_page(rows, lineage, dict(sorted(found.parts.items())), _curves(opened, entries)))
     write_atomically(table, as_csv(rows))
     kept = sum(bool(entry.kept) for entry in entries)
     return ReportSummary(artifact.name, page, table, len(rows), kept, found.unread, causes(found.unread.values()))
@@ -122,6 +123,19 @@ def _row(entry: Entry, caption: str, lapsed: bool) -> dict[str, Any]:
         "message": fault.message,
         "notes": entry.notes,
     }
+
+
+def _curves(workspace: Workspace, entries: list[Entry]) -> dict[str, list[Check]]:
+    """Of the latest networks that trained on these clips. One whose file is lost is left to `verify`."""
+    clips, students = {entry.id: entry for entry in entries}, workspace.latest("student")
+    taught = [entry for _, entry in sorted(carried_over(workspace, "teachers", clips).items())]
+    taught += [entry for entry in students.entries.values() if entry.id in clips] if students else []
+    curves = {}
+    for network, weights in dict.fromkeys((e.lesson.network, e.lesson.weights) for e in taught if e.lesson):
+        with suppress(ConfigError):
+            name = f"{network}, {weights[:6]}" if network in curves else network
+            curves[name] = read_card(workspace.files.path(weights)).progress.checks
+    return curves
 
 
 def _lineage(workspace: Workspace, header: Header) -> Iterator[Header]:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from hoirefine.errors import ConfigError
 from hoirefine.store.manifest import Entry
-from hoirefine.store.workspace import COMMANDS, Workspace
+from hoirefine.store.workspace import CLIP_KINDS, Workspace
 
 Clips = Sequence[str] | str | None
 PARENTS = {"contacts": ("raw",), "refined": ("contacts",), "filtered": ("contacts", "refined")}
@@ -61,7 +61,7 @@ def carried_over(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -
 
 def current(workspace: Workspace) -> dict[str, Entry]:
     """Every ingested clip, as far as it has come. Results made from an input that has since changed are left out."""
-    kinds, latest = list(COMMANDS), {name.partition("@")[0]: name for name in workspace.names()}
+    kinds, latest = list(CLIP_KINDS), {name.partition("@")[0]: name for name in workspace.names()}
     if "raw" not in latest:
         return {}
     # An artifact made from the latest of each earlier kind already says all that they say.
@@ -83,14 +83,16 @@ def can_be_judged(entry: Entry) -> bool:
 
 
 def _is_ready(kind: str, entry: Entry) -> bool:
-    return can_be_judged(entry) if kind == "filtered" else bool(entry.zones if kind == "refined" else entry.capture)
+    return can_be_judged(entry) if kind == "filtered" else bool(entry.capture if kind == "contacts" else entry.zones)
 
 
 def _has_outcome(kind: str, entry: Entry) -> bool:
+    if kind == "teachers":
+        return bool(entry.lesson)
     return bool(entry.fault or {"contacts": entry.zones, "refined": entry.attempts, "filtered": entry.kept}[kind])
 
 
 def _input(kind: str, entry: Entry) -> object:
     if kind == "filtered":
         return entry.capture, entry.zones, entry.treated_rigid, {attempt.rollout for attempt in entry.attempts}
-    return (entry.capture, entry.zones) if kind == "refined" else entry.capture
+    return entry.capture if kind == "contacts" else (entry.capture, entry.zones)

@@ -1,4 +1,4 @@
-"""The settings of each step, from a TOML file with the tables `[contacts]`, `[refine]` and `[filter]`."""
+"""The settings of each step, from a TOML file with a table for each."""
 
 import math
 import tomllib
@@ -10,13 +10,20 @@ from typing import Any, TypeVar, get_type_hints
 import msgspec
 
 from hoirefine.errors import ConfigError
+from hoirefine.learning.config import PRESETS, StudentConfig, TeacherConfig
 from hoirefine.repair.config import RepairConfig
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.limits import Limits
 
 Step = TypeVar("Step")
-TABLES: dict[str, type] = {"contacts": ContactConfig, "refine": RepairConfig, "filter": Limits}
+TABLES: dict[str, type] = {
+    "contacts": ContactConfig,
+    "refine": RepairConfig,
+    "teachers": TeacherConfig,
+    "filter": Limits,
+    "student": StudentConfig,
+}
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -25,22 +32,29 @@ class Settings(msgspec.Struct, frozen=True):
     contacts: ContactConfig | None = None
     refine: RepairConfig | None = None
     filter: Limits | None = None
+    teachers: TeacherConfig | None = None
+    student: StudentConfig | None = None
 
 
 Config = Settings | Mapping[str, Any] | Path | str | None
 
 
-def read_settings(config: Config) -> Settings:
+def read_settings(config: Config, preset: str = "default") -> Settings:
+    """The tables of teachers and student change the preset's settings."""
+    if preset not in PRESETS:
+        raise ConfigError(f"There is no preset {preset!r}. Presets: {', '.join(PRESETS)}.")
+    steps: dict[str, Any] = dict(PRESETS[preset])
     if config is None or isinstance(config, Settings):
-        return config or Settings()
+        return Settings(**steps | {name: step for name in TABLES if (step := getattr(config, name, None))})
     where, tables = ("config", config) if isinstance(config, Mapping) else (str(config), _read_toml(Path(config)))
-    steps = {}
     for name, table in tables.items():
         if name not in TABLES or not isinstance(table, Mapping):
             homes = [f"[{step}]" for step, cls in TABLES.items() if name in {field.name for field in fields(cls)}]
             cure = f"Put it under {homes[0]}." if homes else f"The tables are {', '.join(f'[{t}]' for t in TABLES)}."
             raise ConfigError(f"{where}: {name!r} is not a table of settings. {cure}")
-        steps[name] = _build(TABLES[name], table, f"{where}, [{name}]")
+        steps[name] = _build(
+            TABLES[name], _merged(as_json(steps[name]) if name in steps else {}, table), f"{where}, [{name}]"
+        )
     return Settings(**steps)
 
 
@@ -63,6 +77,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
         raise ConfigError(f"{path} is not TOML in UTF-8: {error}") from error
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    inner = [
+        name for name in base.keys() & changes.keys() if all(isinstance(t[name], Mapping) for t in (base, changes))
+    ]
+    return {**base, **changes} | {name: _merged(base[name], changes[name]) for name in inner}
 
 
 def _build(cls: type, table: Mapping[str, Any], where: str) -> Any:

@@ -44,16 +44,31 @@ class FilterSummary(Summary, frozen=True, kw_only=True):
     after: dict[str, float]
 
 
+class TeacherSummary(Struct, frozen=True):
+    """Over all its runs. `success` and `duration` are shares, in the check that it did best in."""
+
+    name: str
+    clips: int
+    samples: int
+    seconds: float
+    success: float
+    duration: float
+
+
 class RefineSummary(FilterSummary, frozen=True, kw_only=True):
     """`kept` is what `filter` would keep; `judged` counts those and the clips that it would reject by a rule.
 
     Times are this run's wall clock, and `motion_seconds` is what it planned in that time.
+    `makers` counts the kept clips by whose rollout stands for them: a plan's, a teacher's or a student's.
     """
 
     judged: int
     motion_seconds: float
     convex_seconds: float
     planning_seconds: float
+    makers: dict[str, int] = {}
+    teachers_artifact: str | None = None
+    teachers: list[TeacherSummary] = []
 
 
 class ExportSummary(Summary, frozen=True, kw_only=True):

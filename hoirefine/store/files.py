@@ -1,4 +1,4 @@
-"""HDF5 files named by the checksum of their content."""
+"""HDF5 files and network weights, named by the checksum of their content."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Record = TypeVar("Record")
 DAMAGED = "damaged file"
+WEIGHTS = ".safetensors"
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class Files:
     folder: Path
 
     def path(self, name: str) -> Path:
-        return self.folder.joinpath(name[:2], f"{name}.h5")
+        return self.folder.joinpath(name[:2], name if name.endswith(WEIGHTS) else f"{name}.h5")
 
     def names(self) -> list[str]:
-        return [path.stem for path in self.folder.glob("??/[!.]*.h5")]
+        return [
+            path.name.removesuffix(".h5") for end in (".h5", WEIGHTS) for path in self.folder.glob(f"??/[!.]*{end}")
+        ]
 
     def has(self, *names: str) -> bool:
         return all(self.path(name).exists() for name in names)
@@ -58,14 +61,17 @@ class Files:
             content = path.read_bytes()
         except FileNotFoundError as error:
             raise self._lost(name, "is missing") from error
-        if checksum(content) != name:
+        if checksum(content) != name.removesuffix(WEIGHTS):
             with suppress(OSError):
                 path.replace(path.with_suffix(".damaged"))
             raise self._lost(name, "does not match its checksum")
         return content
 
-    def _put_bytes(self, content: bytes) -> str:
-        name = checksum(content)
+    def put_weights(self, content: bytes) -> str:
+        return self._put_bytes(content, WEIGHTS)
+
+    def _put_bytes(self, content: bytes, suffix: str = "") -> str:
+        name = checksum(content) + suffix
         write_atomically(self.path(name), content)
         return name
 

@@ -31,7 +31,7 @@ class Stretch(Struct, frozen=True, gc=False):
     frames: tuple[int, int]
 
 
-class Attempt(Struct, frozen=True, gc=False):
+class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     """A stored rollout, with the reference that it followed, how it was made, and its headline figures."""
 
     rollout: str
@@ -39,6 +39,16 @@ class Attempt(Struct, frozen=True, gc=False):
     settings: dict[str, Any]
     seed: int
     figures: dict[str, float]
+    maker: str = "plan"
+
+
+class Lesson(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A network's weights, and what it followed in one clip. `plan` is the rollout that the guide was made from."""
+
+    network: str
+    weights: str
+    guide: str | None = None
+    plan: str | None = None
 
 
 class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -70,6 +80,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     kept: tuple[Stretch, ...] = ()
     fault: Fault | None = None
     decision: Decision | None = None
+    lesson: Lesson | None = None
 
     @property
     def id(self) -> str:
@@ -78,7 +89,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def files(self) -> list[str]:
         planned = (file for attempt in self.attempts for file in (attempt.reference, attempt.rollout))
-        return [file for file in (self.capture, *self.meshes, self.mended, self.zones, *planned) if file]
+        taught = (self.lesson.weights, self.lesson.guide, self.lesson.plan) if self.lesson else ()
+        return [file for file in (self.capture, *self.meshes, self.mended, self.zones, *planned, *taught) if file]
 
     @property
     def kept_by_hand(self) -> bool:

@@ -12,13 +12,14 @@ import msgspec
 
 from hoirefine.motion.capture import Capture, Mesh
 from hoirefine.motion.clip import Reference, Zones
+from hoirefine.motion.guide import Guide
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rollout import Rollout
 from hoirefine.store.layout import Field, fields
 from hoirefine.store.manifest import Entry, Header, Seal
 from hoirefine.store.version import FORMAT_VERSION
 
-FILES = (Mesh, Capture, Zones, ConvexParts, Reference, Rollout)
+FILES = (Mesh, Capture, Zones, ConvexParts, Reference, Rollout, Guide)
 
 
 def schema() -> str:

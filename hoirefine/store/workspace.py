@@ -26,7 +26,15 @@ if TYPE_CHECKING:
 MARKER = "workspace.json"
 ARTIFACT_NAME = re.compile(r"([a-z]+)@([0-9]+)")
 # The kinds of artifact, in order, and the command that makes each.
-COMMANDS = {"raw": "ingest", "contacts": "contacts", "refined": "refine", "filtered": "filter"}
+COMMANDS = {
+    "raw": "ingest",
+    "contacts": "contacts",
+    "refined": "refine",
+    "teachers": "refine --teachers N",
+    "filtered": "filter",
+    "student": "distill",
+}
+CLIP_KINDS = ("raw", "contacts", "refined", "filtered")
 LIBRARIES = ("hoirefine", "mujoco", "mjbatch", "trimesh", "numpy", "scipy", "h5py", "torch")
 
 
@@ -75,7 +83,7 @@ class Workspace:
     def latest(self, kind: str) -> Artifact | None:
         return next(self.history(kind), None)
 
-    def artifact(self, name: str, kinds: Sequence[str] = tuple(COMMANDS)) -> Artifact:
+    def artifact(self, name: str, kinds: Sequence[str] = CLIP_KINDS) -> Artifact:
         """By a name such as `refined@2`, or the latest of a kind such as `refined`."""
         if name.partition("@")[0] not in kinds:
             raise ConfigError(f"{name!r} cannot be used here. Name one of: {', '.join(f'{k}@N' for k in kinds)}.")
@@ -85,7 +93,8 @@ class Workspace:
             raise ConfigError(f"{self.path} has no {name}. It has: {', '.join(self.names()) or 'nothing'}.")
         if latest := self.latest(name):
             return latest
-        raise WorkspaceError(f"{self.path} has no {name} clips yet. Run `hoirefine {COMMANDS[name]}` first.")
+        lacking = f"{name} clips" if name in CLIP_KINDS else name
+        raise WorkspaceError(f"{self.path} has no {lacking} yet. Run `hoirefine {COMMANDS[name]}` first.")
 
     def capture(self, entry: Entry) -> "Capture":
         """Objects that `refine` was told to treat as rigid are no longer soft."""

@@ -48,8 +48,12 @@ def _inverse_square_shares(distances: AnyArray) -> AnyArray:
     return weights / xp.sum(weights, axis=-1, keepdims=True)
 
 
+def nearness_weights(distances: AnyArray, reference: AnyArray) -> AnyArray:
+    """Shares (..., joints) that sum to 1. Joints near the object in either motion count most."""
+    return (_inverse_square_shares(distances) + _inverse_square_shares(reference)) / 2
+
+
 def interaction_error(distances: AnyArray, reference: AnyArray) -> AnyArray:
-    """How far joint-to-object distances (..., joints) are off. Joints near the object in either motion count most."""
+    """How far joint-to-object distances (..., joints) are off."""
     xp = array_namespace(distances)
-    weights = (_inverse_square_shares(distances) + _inverse_square_shares(reference)) / 2
-    return xp.sum(weights * xp.abs(distances - reference), axis=-1)
+    return xp.sum(nearness_weights(distances, reference) * xp.abs(distances - reference), axis=-1)

@@ -14,7 +14,7 @@ from hoirefine.viewing import palette
 from hoirefine.viewing.digests import PER_METRE, PER_UNIT
 from hoirefine.viewing.figures import FIGURES
 
-SCRIPTS = ("common.js", "overview.js", "table.js", "picture.js", "timeline.js", "clip.js", "main.js")
+SCRIPTS = ("common.js", "overview.js", "table.js", "picture.js", "timeline.js", "clip.js", "curves.js", "main.js")
 # A spreadsheet runs a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -43,14 +43,20 @@ def as_json(value: object) -> bytes:
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
-def as_page(rows: Sequence[Row], lineage: Sequence[object], parts: Mapping[str, bytes]) -> bytes:
-    """`parts` are each clip's digest and each solid, in JSON. The browser parses one when it is looked at."""
+def as_page(
+    rows: Sequence[Row], lineage: Sequence[object], parts: Mapping[str, bytes], curves: Mapping[str, Sequence[object]]
+) -> bytes:
+    """`parts` are each clip's digest and each solid, in JSON. The browser parses one when it is looked at.
+
+    `curves` are the checks of each network's training.
+    """
     folder = files("hoirefine.viewing") / "page"
     colours = {name.lower(): value for name, value in vars(palette).items() if name.isupper()}
     facts = {
         "columns": list(rows[0]),
         "rows": [list(row.values()) for row in rows],
         "lineage": lineage,
+        "curves": list(curves.items()),
         "figures": [
             figure._asdict() | {when: _column(name, when) for when in ("before", "after")}
             for name, figure in FIGURES.items()

@@ -50,5 +50,6 @@ $("clip").onkeydown = (event) => open(opened + ({ ArrowLeft: -1, ArrowRight: 1 }
 legend("tally-legend", Object.entries(STANDINGS));
 legend("figure-legend", [["before", colours.shadow], ["after", colours.good]]);
 legend("mark-legend", colours.mark_names.map((name, mark) => [name, colours.mark_colours[mark]]));
+drawCurves();
 drawLineage();
 update();

@@ -1,0 +1,44 @@
+"""Fit a policy to its teachers' actions, on all the recent states that they labelled."""
+
+import torch
+from torch import Tensor
+
+from hoirefine.learning.networks import Policy
+from hoirefine.learning.ppo import imitation_loss
+
+STEPS_HELD = 3000  # of every environment, up to MOST_HELD
+MOST_HELD = 400_000
+RATE, WARM_UP = 2e-3, 50
+
+
+class Imitator:
+    def __init__(self, policy: Policy, envs: int, device: str) -> None:
+        self.policy, self.device, self.held, self.steps = policy, torch.device(device).type, 0, 0
+        size = min(STEPS_HELD * envs, MOST_HELD)
+        self._inputs = torch.empty(size, policy.shape.inputs, dtype=torch.float16, device=device)
+        self._labels = torch.empty(size, len(policy.units), device=device)
+        # Without hardware for it, bfloat16 is a hundred times slower than float32.
+        self.fast = self.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        self.optimisers = [torch.optim.Adam(policy.parameters(), RATE, (0.9, 0.99), fused=True)]
+
+    def remember(self, inputs: Tensor, labels: Tensor) -> None:
+        rows = torch.arange(self.held, self.held + len(inputs), device=inputs.device) % len(self._inputs)
+        self._inputs[rows], self._labels[rows] = inputs.half(), labels
+        self.held += len(inputs)
+
+    def fit(self, steps: int, batch: int, pace: float) -> float:
+        """At `pace` times the full learning rate. Gives the mean loss."""
+        losses = []
+        for _ in range(steps):
+            self.steps += 1
+            rows = torch.randint(min(self.held, len(self._inputs)), (batch,), device=self._labels.device)
+            with torch.autocast(self.device, torch.bfloat16, enabled=self.fast):
+                means = self.policy.net(self._inputs[rows].float())
+            loss = imitation_loss(means.float(), self._labels[rows])
+            self.policy.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            for optimiser in self.optimisers:
+                optimiser.param_groups[0]["lr"] = RATE * pace * min(self.steps / WARM_UP, 1)
+                optimiser.step()
+            losses.append(loss.detach())
+        return float(torch.stack(losses).mean())

@@ -1,0 +1,134 @@
+"""One training run in its folder: the networks, their checks, a checkpoint, and a log for TensorBoard."""
+
+import time
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch.utils.tensorboard import SummaryWriter
+
+from hoirefine.errors import WorkspaceError
+from hoirefine.learning.attempts import ATTEMPTS, play, pushes, shaken
+from hoirefine.learning.control import controller
+from hoirefine.learning.goals import Goals
+from hoirefine.learning.ppo import Learner
+from hoirefine.learning.records import Check, Progress
+from hoirefine.physics.interface import Opener
+from hoirefine.tracking.limits import Limits
+
+CHECKPOINT = "checkpoint.safetensors"
+CHECK_FRAMES, FEWEST_ATTEMPTS = 16_000, 6
+SAMPLES_PER_CHECKED_FRAME, UPDATES_PER_CHECK, SAVE_SECONDS = 8, 10, 30
+AVERAGING = 0.1  # at each update; a mean of recent weights is steadier than the last
+
+
+@dataclass(frozen=True)
+class Machine:
+    open: Opener
+    device: str
+    threads: int
+
+    @property
+    def envs(self) -> int:
+        return 64 if self.device == "cpu" else 4096
+
+
+def _attempts(frames: int) -> int:
+    return min(max(CHECK_FRAMES // frames, FEWEST_ATTEMPTS), ATTEMPTS)
+
+
+class Run:
+    """It resumes from its folder. `best` is the policy that did best in a check, and is on the CPU."""
+
+    def __init__(self, folder: Path, learner: Learner, write: Callable[[Path, bytes], None]) -> None:
+        self.path, self.learner, self._write = folder / CHECKPOINT, learner, write
+        self.averaged, self.best = deepcopy(learner.policy), deepcopy(learner.policy).cpu()
+        self._networks = torch.nn.ModuleDict({"learner": learner, "averaged": self.averaged, "best": self.best})
+        self.progress = self._restore() if self.path.exists() else Progress()
+        self._log = SummaryWriter(str(folder), purge_step=self.progress.samples + 1)
+        self._rewards: list[float] = []
+        self._clock = self._saved = time.monotonic()
+
+    def _restore(self) -> Progress:
+        optimiser = self.learner.optimiser
+        try:
+            with safe_open(self.path, "torch") as file:
+                progress = msgspec.json.decode(file.metadata()["progress"], type=Progress)
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            self._networks.load_state_dict({name: tensors.pop(name) for name in self._networks.state_dict()})
+        except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
+            raise WorkspaceError(f"{self.path} is damaged. Delete it to start this training again.") from error
+        moments: dict[int, dict[str, torch.Tensor]] = {}
+        for name, tensor in tensors.items():
+            _, index, moment = name.split(".")
+            moments.setdefault(int(index), {})[moment] = tensor
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+        self.learner.rate = progress.learning_rate
+        return progress
+
+    def _tick(self) -> None:
+        self.progress.seconds += (now := time.monotonic()) - self._clock
+        self._clock = now
+
+    def save(self) -> None:
+        self._tick()
+        self.progress.learning_rate, state = self.learner.rate, self.learner.optimiser.state_dict()["state"]
+        moments = {f"adam.{index}.{name}": tensor for index, own in state.items() for name, tensor in own.items()}
+        metadata = {"progress": msgspec.json.encode(self.progress).decode()}
+        self._write(self.path, save(self._networks.state_dict() | moments, metadata))
+        self._log.flush()
+        self._saved = self._clock
+
+    def close(self) -> None:
+        self._log.close()
+
+    def record(self, samples: int, figures: dict[str, float]) -> None:
+        """After each update."""
+        self._tick()
+        self.progress.samples, self.progress.updates = self.progress.samples + samples, self.progress.updates + 1
+        self._rewards.append(figures["reward"])
+        with torch.no_grad():
+            for mean, now in zip(self.averaged.parameters(), self.learner.policy.parameters(), strict=True):
+                mean.lerp_(now, AVERAGING)
+        self.averaged.normalise.load_state_dict(self.learner.policy.normalise.state_dict())
+        for name, value in figures.items():
+            self._log.add_scalar(f"training/{name}", value, self.progress.samples)
+        if self._clock > self._saved + SAVE_SECONDS:
+            self.save()
+
+    def check_is_due(self, sample: Sequence[Goals], batch: int) -> bool:
+        """By samples and not by the clock, so that a run of so many samples can be repeated."""
+        since = self.progress.samples - (self.progress.checks[-1].samples if self.progress.checks else 0)
+        frames = sum(map(len, sample))
+        return since >= max(SAMPLES_PER_CHECKED_FRAME * frames * _attempts(frames), UPDATES_PER_CHECK * batch)
+
+    def check(self, sample: Sequence[Goals], limits: Limits, seed: int, threads: int, *, shake: bool) -> None:
+        """Unless nothing has changed since the last. With `shake`, a third of the attempts have noisy targets."""
+        if self.progress.checks and self.progress.checks[-1].samples == self.progress.samples:
+            return
+        policy, frames, progress = deepcopy(self.averaged).cpu().eval(), sum(map(len, sample)), self.progress
+        pushed, started = pushes(seed, _attempts(frames), "check"), time.monotonic()
+        calm, played = len(pushed) - shake * (len(pushed) // 3), []
+        for goals in sample:
+            control = controller(goals, policy)
+            played.append(play(goals, control, pushed[:calm], limits, threads))
+            if shake:
+                played.append(play(goals, shaken(control, seed), pushed[calm:], limits, threads))
+        success = float(np.concatenate([each.complete.ravel() for each in played]).mean())
+        duration = sum(int(each.lasted.sum()) for each in played) / frames / len(pushed)
+        self._tick()
+        progress.check_seconds = self._clock - started
+        reward, self._rewards = fmean(self._rewards) if self._rewards else None, []
+        progress.checks.append(check := Check(progress.samples, progress.seconds, reward, success, duration))
+        if progress.best is check:
+            self.best.load_state_dict(policy.state_dict())
+        self._log.add_scalar("check/success", success, progress.samples)
+        self._log.add_scalar("check/duration", duration, progress.samples)
+        self.save()

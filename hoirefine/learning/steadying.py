@@ -1,0 +1,44 @@
+"""Choose a plan's linear feedback by trial. No one style suits every clip, and trying one takes about a second."""
+
+from dataclasses import replace
+from itertools import chain, islice, repeat
+
+import numpy as np
+
+from hoirefine.learning.attempts import play, pushes, shaken
+from hoirefine.learning.goals import Course, Goals
+from hoirefine.motion.body import Body
+from hoirefine.motion.guide import Feedback, Guide
+from hoirefine.motion.rollout import Rollout
+from hoirefine.physics.kinematics import Kinematics
+from hoirefine.physics.scene import Scene
+from hoirefine.repair.feedback import Style, feedback
+from hoirefine.tracking.limits import Limits
+
+# The planner's own weights; then loose about the place, since a planted foot cannot be moved back; then a firm grip.
+FIRST_STYLES = (Style(), Style(0.1, 0.05, 3.0), Style(0.3, 0.2, 2.0, grip=3.0))
+STYLES, TRIALS = 10, 8
+
+
+def _with_feedback(guide: Guide, kinematics: Kinematics, plan: Rollout, style: Style) -> Guide:
+    shifts, gains = feedback(kinematics, plan, guide.simulated, style)
+    after = [(0, len(guide.qpos) - guide.simulated), (0, 0), (0, 0)]
+    padded = Feedback(np.pad(gains.actions, after), np.pad(gains.senses, after))
+    return replace(guide, ctrl=guide.ctrl + np.pad(shifts, after[:2]), feedback=padded)
+
+
+def steadied(course: Course, plan: Rollout, body: Body, limits: Limits, seed: int) -> Guide:
+    """The guide with the feedback under which pushed attempts last longest, with and without noise on the targets."""
+    best, longest, rng = course.guide, -1.0, np.random.default_rng(seed)
+    kinematics, pushed = Kinematics(Scene(best.scene_xml, body)), pushes(seed, 2 * TRIALS, "feedback")
+    for style in islice(chain(FIRST_STYLES, map(Style.drawn, repeat(rng))), STYLES if best.simulated else 0):
+        guide = _with_feedback(course.guide, kinematics, plan, style)
+        goals = Goals([replace(course, guide=guide)], body)
+        share = 0.8 * play(goals, goals.base, pushed[:TRIALS], limits).lasted.mean() / len(goals)
+        if share + 0.2 > longest:
+            share += 0.2 * play(goals, shaken(goals.base, seed), pushed[TRIALS:], limits).lasted.mean() / len(goals)
+        if share > longest:
+            best, longest = guide, share
+        if longest > 0.97:
+            break
+    return best

@@ -1,0 +1,133 @@
+"""Distil the teachers into one controller for all clips, as the artifact `student`."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hoirefine.errors import HoirefineError, WorkspaceError
+from hoirefine.learning.config import Preset, StudentConfig
+from hoirefine.learning.records import Hands, read_card
+from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.distilling import Distiller
+from hoirefine.stages.filter import limits_in_force, update_filter
+from hoirefine.stages.guiding import Guided, Recipe, guide_clips
+from hoirefine.stages.holding_out import held_out
+from hoirefine.stages.selection import Clips, carried_over, select
+from hoirefine.stages.settings import Config, as_json, read_settings
+from hoirefine.stages.training import Trained, choose_site, seconds_of
+from hoirefine.stages.wording import count, duration
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Entry, Fault, Lesson
+from hoirefine.store.workspace import Workspace
+
+MINUTES = 60
+
+
+class DistillSummary(Struct, frozen=True):
+    """`unused` says why each other clip was not trained on. `success` and `duration` are of the best check."""
+
+    artifact: str
+    weights: Path
+    trained_on: list[str]
+    held_out: list[str]
+    unused: dict[str, str]
+    samples: int
+    seconds: float
+    success: float
+    duration: float
+
+
+def distill(
+    *,
+    workspace: Path | str | None = None,
+    minutes: float | None = None,
+    network: Literal["transformer", "mlp"] | None = None,
+    split: Path | str | None = None,
+    test_subjects: Sequence[str] | str = (),
+    preset: Preset = "default",
+    sim: str = "auto",
+    isaac_python: Path | str | None = None,
+    clips: Clips = None,
+    config: Config = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> DistillSummary:
+    """Train a student for `minutes` on the kept clips, from their teachers.
+
+    `split` is `paper`, `publisher` or a file of test clips. Test clips and their teachers take no part.
+    """
+    settings = read_settings(config, preset)
+    learning = settings.student or StudentConfig()
+    learning = dataclasses.replace(learning, network=network or learning.network)
+    seconds = seconds_of(MINUTES if minutes is None and not learning.samples else minutes)
+    batch = Batch(opened := Workspace(workspace), jobs, progress=progress)
+    parents = [opened.artifact("teachers", ["teachers"])] if learning.teachers else []
+    filtered, limits = update_filter(batch, settings), limits_in_force(opened, settings)
+    test = held_out(list(filtered.entries.values()), split, test_subjects)
+    chosen = [entry for entry in select(filtered.entries.values(), clips) if entry.id not in test]
+    lessons, hands, unused = _lessons(opened, chosen, test) if learning.teachers else ({}, "reduced", {})
+    needs_repair = bool(learning.teachers or learning.refined)
+    unused |= {e.id: "not kept" for e in chosen if not e.zones or (needs_repair and not e.kept)}
+    entries, site = [entry for entry in chosen if entry.id not in unused], choose_site(batch, sim, isaac_python)
+
+    def guides(source: Literal["refined", "prepared"], share: float) -> dict[str, str]:
+        found = guide_clips(batch, entries, Recipe(source, hands, limits)) if share else {}
+        unused.update({name: each.message for name, each in found.items() if isinstance(each, Fault)})
+        return {name: each.guide for name, each in found.items() if isinstance(each, Guided)}
+
+    refined, prepared = guides("refined", learning.refined), guides("prepared", 1 - learning.refined)
+    if not (entries := [entry for entry in entries if entry.id not in unused]):
+        causes = sorted({*unused.values(), *(["held out"] if test else [])})
+        raise WorkspaceError(f"No clip is left to train on: {'; '.join(causes)}. See `hoirefine status`.")
+    lessons = {entry.id: lessons[entry.id] for entry in entries if lessons}
+    distiller = Distiller(opened, entries, sorted(test), refined, prepared, lessons, hands, learning, limits, seed)
+    trained = _train(batch, distiller, partial(distiller.train, site, batch.cores, seconds), seconds)
+
+    own = {entry.id: replace(entry, lesson=Lesson("student", trained.weights)) for entry in entries}
+    artifact = opened.publish(
+        "student", (filtered.entries | own).values(), [filtered, *parents], as_json(learning), seed
+    )
+    done, path = trained.progress, opened.files.path(trained.weights)
+    figures = done.samples, done.seconds, done.best.success, done.best.duration
+    return DistillSummary(artifact.name, path, list(own), sorted(test), unused, *figures)
+
+
+def _lessons(
+    workspace: Workspace, entries: list[Entry], test: set[str]
+) -> tuple[dict[str, Lesson], Hands, dict[str, str]]:
+    """The teachers that may be used, their hands, and why each other clip has none."""
+    taught = carried_over(workspace, "teachers", {entry.id: entry for entry in entries})
+    lessons = {name: entry.lesson for name, entry in taught.items() if entry.lesson}
+    cards = {}
+    for weights in {lesson.weights for lesson in lessons.values()}:
+        workspace.files.read(weights)
+        cards[weights] = read_card(workspace.files.path(weights))
+    unused = {entry.id: "no teacher" for entry in entries if entry.id not in lessons}
+    tainted = {weights for weights, card in cards.items() if test.intersection(card.clips)}
+    unused |= {name: "its teacher saw a test clip" for name, lesson in lessons.items() if lesson.weights in tainted}
+    hands = {cards[lesson.weights].hands for name, lesson in lessons.items() if name not in unused}
+    if len(hands) > 1:
+        raise WorkspaceError("Some teachers have full hands and some reduced. Narrow --clips, or train them alike.")
+    return lessons, hands.pop() if hands else "reduced", unused
+
+
+def _train(batch: Batch, distiller: Distiller, work: "partial[Trained]", seconds: float) -> Trained:
+    samples = distiller.config.samples
+    key = result_key("distilled", distiller.key, str(seconds), samples)
+    if stored := batch.workspace.index.get(key, Trained):
+        return stored
+    budget = f"{samples:,} samples" if samples else duration(seconds)
+    batch.reporter.say(
+        f"Distilling {count(len(distiller.entries), 'clip')} for {budget}. "
+        f"If it is stopped, the same command resumes. Curves: tensorboard --logdir {batch.workspace.path / 'runs'}"
+    )
+    outcome = batch.run("Training", {"student": Task(key, work, min(seconds, samples / 500 or seconds))}, isolated=True)
+    if isinstance(trained := outcome["student"], Fault):
+        raise HoirefineError(f"Training stopped: {trained.message}")
+    return trained

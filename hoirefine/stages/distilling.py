@@ -1,0 +1,83 @@
+"""The job of the student: train, and store its best weights."""
+
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from hoirefine.learning import student
+from hoirefine.learning.config import StudentConfig
+from hoirefine.learning.networks import Policy
+from hoirefine.learning.records import VERSION, Card, Hands
+from hoirefine.learning.student import Pairing
+from hoirefine.learning.weights import encode, load_policy
+from hoirefine.motion.body import human_with
+from hoirefine.motion.guide import Guide
+from hoirefine.stages.grouping import subject_of
+from hoirefine.stages.pages import load_course, load_page, paged, sampled
+from hoirefine.stages.settings import as_json
+from hoirefine.stages.training import Site, Trained, run_folder, sole_use
+from hoirefine.store.disk import write_atomically
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Entry, Lesson
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.limits import Limits
+
+
+@dataclass(frozen=True)
+class Distiller:
+    """`refined` and `prepared` are the clips' guides, and `lessons` their teachers'. Any of them may be empty."""
+
+    workspace: Workspace
+    entries: list[Entry]
+    held_out: list[str]
+    refined: dict[str, str]
+    prepared: dict[str, str]
+    lessons: dict[str, Lesson]
+    hands: Hands
+    config: StudentConfig
+    limits: Limits
+    seed: int
+
+    @property
+    def key(self) -> str:
+        """The budget is no part of it, so that a larger one continues the run."""
+        clips = [(entry.id, entry.capture, entry.zones) for entry in self.entries]
+        inputs = clips, self.held_out, self.refined, self.prepared, self.lessons
+        settings = as_json(self.config) | {"samples": 0}
+        return result_key("student", student.REVISION, inputs, settings, as_json(self.limits), self.seed)
+
+    def _pairings(self, entries: list[Entry]) -> list[Pairing]:
+        files, pairings = self.workspace.files, []
+
+        @cache
+        def teacher(weights: str) -> Policy:
+            files.read(weights)
+            return load_policy(files.path(weights))[0]
+
+        for entry in entries:
+            main = load_course(self.workspace, entry, (self.refined or self.prepared)[entry.id])
+            courses = [main]
+            if self.refined and entry.id in self.prepared:
+                share, guide = self.config.refined, files.get(self.prepared[entry.id], Guide)
+                courses = [replace(main, weight=share), replace(main, guide=guide, weight=1 - share)]
+            if (lesson := self.lessons.get(entry.id)) and lesson.guide:
+                # A teacher's labels are good only near its own guide.
+                taught = replace(main, guide=files.get(lesson.guide, Guide))
+                pairings += [Pairing(replace(c, origin=taught.guide), taught, teacher(lesson.weights)) for c in courses]
+            else:
+                pairings += [Pairing(course, None, None) for course in courses]
+        return sorted(pairings, key=lambda pairing: pairing.course.guide.scene_xml)
+
+    def train(self, site: Site, threads: int, seconds: float) -> Trained:
+        pages = [partial(self._pairings, page) for page in paged(self.entries)]
+        sample = [
+            partial(load_page, self.workspace, page, self.refined or self.prepared) for page in sampled(self.entries)
+        ]
+        body, folder = human_with(self.hands), run_folder(self.workspace, "student", self.key)
+        with sole_use(folder):
+            settings = self.config, self.limits, site.machine(threads), seconds, self.seed
+            run = student.Distillation(pages, sample, body, *settings).train(folder, write_atomically)
+        clips, subjects = [entry.id for entry in self.entries], sorted(set(map(subject_of, self.entries)))
+        card = Card(
+            VERSION, "student", body.name, self.hands, run.best.shape, clips, subjects, run.progress, self.held_out
+        )
+        return Trained(self.workspace.files.put_weights(encode(run.best, card)), run.progress)

@@ -1,0 +1,26 @@
+"""Find a student's weights."""
+
+from pathlib import Path
+
+from hoirefine.errors import ConfigError, WorkspaceError
+from hoirefine.learning.records import Card, read_card
+from hoirefine.store.workspace import ARTIFACT_NAME, MARKER, Workspace
+
+
+def find_student(workspace: Workspace | Path | str | None, student: Path | str | None) -> tuple[Path, Card]:
+    """`student` is a file of weights, another workspace, an artifact such as `student@2`, or None for the latest."""
+    name, path = str(student or "student"), Path(student or "").expanduser()
+    if student and (path / MARKER).is_file():
+        workspace, name = path, "student"
+    if name == "student" or ARTIFACT_NAME.fullmatch(name):
+        opened = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+        lessons = (entry.lesson for entry in opened.artifact(name, ["student"]).entries.values() if entry.lesson)
+        if not (lesson := next(lessons, None)):
+            raise WorkspaceError(f"{name} has no weights. Run `hoirefine distill`.")
+        opened.files.read(lesson.weights)
+        path = opened.files.path(lesson.weights)
+    if not path.is_file():
+        raise ConfigError(f"{path} is no student. Name its .safetensors file, or the workspace that has it.")
+    if (card := read_card(path)).role != "student":
+        raise ConfigError(f"{path} is a {card.role}, which plays only the clips that it was trained on.")
+    return path, card

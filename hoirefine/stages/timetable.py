@@ -1,0 +1,73 @@
+"""Share the time and the cores out among teachers, in rounds, so that those who finish early free theirs."""
+
+import math
+import time
+from functools import partial
+
+from msgspec import Struct
+
+from hoirefine.stages.batch import Batch
+from hoirefine.stages.training import Site, Trained
+from hoirefine.stages.tutoring import Tutor
+from hoirefine.stages.wording import count, duration
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Fault
+
+ROUNDS, SHORTEST_ROUND, WORTH_A_ROUND = 4, 300, 20  # seconds
+SAMPLES_PER_FRAME, SAMPLES_PER_SECOND = 2000, (1200, 100_000)  # first guesses: on one core, and on a GPU
+
+
+class Spent(Struct, frozen=True):
+    """The wall clock that a set of teachers has had."""
+
+    seconds: float
+
+    @property
+    def files(self) -> list[str]:
+        return []
+
+
+def _finished(tutor: Tutor, state: Trained | Fault | None, patient: bool) -> bool:
+    if not isinstance(state, Trained):
+        return state is not None
+    return state.progress.finished(tutor.config.samples, patient=patient)
+
+
+def _need(tutor: Tutor, state: Trained | Fault | None) -> float:
+    failing = 1 - state.progress.best.success if isinstance(state, Trained) else 0.5
+    return math.sqrt(failing + 0.05) * sum(entry.frames for entry in tutor.entries)
+
+
+def expected(batch: Batch, site: Site, frames: int, teachers: int, budget: float) -> str:
+    if budget < math.inf:
+        return f"at most {duration(budget)}"
+    speed = SAMPLES_PER_SECOND[site.gpus] * (min(teachers, batch.slots(1, 1)) if site.gpus else batch.cores)
+    return f"about {duration(SAMPLES_PER_FRAME * frames / speed)}, which --minutes would bound"
+
+
+def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> dict[str, Trained | Fault]:
+    """`budget` is the wall clock in seconds, with that of earlier runs of the same teachers."""
+    index, patient = batch.workspace.index, budget < math.inf
+    ledger = result_key("teachers' time", [tutor.key for tutor in tutors])
+    states: dict[str, Trained | Fault] = {t.name: state for t in tutors if (state := index.get(t.key, Trained))}
+    begun = time.time() - (index.get(ledger, Spent) or Spent(0)).seconds
+    while busy := [tutor for tutor in tutors if not _finished(tutor, states.get(tutor.name), patient)]:
+        left = begun + budget - time.time()
+        if left < WORTH_A_ROUND and not (busy := [tutor for tutor in busy if tutor.name not in states]):
+            break
+        slots = min(batch.slots(1, site.gpus), len(busy))
+        threads = 1 if batch.cluster else batch.cores // slots
+        span = max(budget / ROUNDS, SHORTEST_ROUND) if patient else math.inf
+        span = left if left < 1.3 * span else span
+        needs = {tutor.name: _need(tutor, states.get(tutor.name)) for tutor in busy}
+        shares = {name: min(slots * need / sum(needs.values()), 1) for name, need in needs.items()}
+        work = {
+            tutor.name: partial(tutor.train, site, threads, shares[tutor.name] * span, begun + budget, patient)
+            for tutor in sorted(busy, key=lambda tutor: -needs[tutor.name])
+        }
+        seconds = {name: share * max(span, 1) if patient else needs[name] for name, share in shares.items()}
+        states |= batch.map("Training", work, seconds, isolated=True, cpus=threads, gpus=site.gpus)
+        index.put(ledger, Spent(time.time() - begun))
+        passed = sum(isinstance(state, Trained) and state.progress.passed for state in states.values())
+        batch.reporter.say(f"After {duration(time.time() - begun)}: {passed} of {count(len(tutors), 'teacher')} pass.")
+    return states

@@ -1,0 +1,77 @@
+"""What the training of teachers and of the student share: the machine, the folder of a run, and the time."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+from msgspec import Struct
+
+from hoirefine.errors import ConfigError, WorkspaceError
+from hoirefine.learning.records import Progress
+from hoirefine.learning.run import Machine
+from hoirefine.physics import backends
+from hoirefine.stages.batch import Batch
+from hoirefine.store.workspace import Workspace
+
+
+class Trained(Struct, frozen=True):
+    """The latest state of a run."""
+
+    weights: str
+    progress: Progress
+
+    @property
+    def files(self) -> list[str]:
+        return [self.weights]
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where training runs. A job opens its own back end, since on a cluster only its node knows what is there."""
+
+    sim: str
+    isaac_python: Path | None
+    gpus: int
+
+    def machine(self, threads: int) -> Machine:
+        choice = backends.choose(self.sim, self.isaac_python)
+        torch.set_num_threads(threads)
+        return Machine(choice.open, choice.device, threads)
+
+
+def choose_site(batch: Batch, sim: str, isaac_python: Path | str | None) -> Site:
+    python = Path(isaac_python).expanduser().absolute() if isaac_python else None
+    if batch.cluster:
+        if sim not in backends.SIMULATORS:
+            backends.candidate(sim)
+        return Site(sim, python, int(sim in ("warp", "isaacgym") or (sim == "auto" and batch.cluster.has_gpus())))
+    choice = backends.choose(sim, python)
+    if choice.remark:
+        batch.reporter.say(choice.remark)
+    return Site(choice.name, python, int(choice.device != "cpu" or choice.name == "isaacgym"))
+
+
+def seconds_of(minutes: float | None) -> float:
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise ConfigError(f"minutes must be a number above 0, got {minutes}.")
+    return math.inf if minutes is None else 60 * minutes
+
+
+def run_folder(workspace: Workspace, name: str, key: str) -> Path:
+    """The name is for people, in TensorBoard, and comes from users' files."""
+    return workspace.path / "runs" / f"{re.sub(r'[^A-Za-z0-9+]+', '-', name)[:60]}-{key[:12]}"
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    try:
+        # A killed command's worker takes a moment to follow it.
+        with FileLock(folder / "lock", timeout=5):
+            yield
+    except Timeout as error:
+        raise WorkspaceError(f"Another command is training in {folder}. Wait for it, or stop it.") from error

@@ -1,0 +1,60 @@
+"""The job of one teacher: train for a while, and store its best weights."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from hoirefine.learning import teacher
+from hoirefine.learning.config import TeacherConfig
+from hoirefine.learning.records import VERSION, Card
+from hoirefine.learning.weights import encode
+from hoirefine.stages.grouping import subject_of
+from hoirefine.stages.pages import load_page, paged, sampled
+from hoirefine.stages.settings import as_json
+from hoirefine.stages.training import Site, Trained, run_folder, sole_use
+from hoirefine.store.disk import write_atomically
+from hoirefine.store.index import result_key
+from hoirefine.store.manifest import Entry
+from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.limits import Limits
+
+
+@dataclass(frozen=True)
+class Tutor:
+    workspace: Workspace
+    name: str
+    entries: list[Entry]
+    guides: dict[str, str]
+    config: TeacherConfig
+    limits: Limits
+    seed: int
+
+    @property
+    def key(self) -> str:
+        """The budget is no part of it, so that a larger one continues the run."""
+        clips = [(entry.id, entry.capture, entry.zones, self.guides[entry.id]) for entry in self.entries]
+        settings = as_json(self.config) | {"samples": 0}
+        return result_key("teacher", teacher.REVISION, clips, settings, as_json(self.limits), self.seed)
+
+    @property
+    def folder(self) -> Path:
+        return run_folder(self.workspace, f"teacher {self.name}", self.key)
+
+    def train(self, site: Site, threads: int, seconds: float, until: float, patient: bool) -> Trained:
+        """For so many seconds, but not past the `time.time()` of `until`."""
+        term = teacher.Term(time.monotonic() + min(seconds, until - time.time()), patient)
+        pages, sample = (
+            [partial(load_page, self.workspace, page, self.guides) for page in shared(self.entries)]
+            for shared in (paged, sampled)
+        )
+        with sole_use(self.folder):
+            teaching = teacher.Teaching(pages, sample, self.config, self.limits, site.machine(threads))
+            run = teaching.train(self.folder, write_atomically, self.seed, term)
+        clips, subjects = [entry.id for entry in self.entries], sorted(set(map(subject_of, self.entries)))
+        card = Card(
+            VERSION, "teacher", teaching.body.name, self.config.hands, run.best.shape, clips, subjects, run.progress
+        )
+        trained = Trained(self.workspace.files.put_weights(encode(run.best, card)), run.progress)
+        self.workspace.index.put(self.key, trained)
+        return trained

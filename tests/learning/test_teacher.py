@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from hoirefine.errors import WorkspaceError
+from hoirefine.learning.attempts import play, pushes
+from hoirefine.learning.config import PRESETS, PpoConfig, TeacherConfig
+from hoirefine.learning.control import controller
+from hoirefine.learning.run import CHECKPOINT, Machine
+from hoirefine.learning.teacher import Teaching, Term
+from hoirefine.motion.body import human, human_with
+from hoirefine.physics import backends
+from hoirefine.physics.scene import Scene
+from hoirefine.physics.simulator import Simulator
+from hoirefine.store.disk import write_atomically
+from hoirefine.tracking.limits import Limits
+
+CPU = Machine(Simulator, "cpu", 1)
+
+
+def drooping(course):
+    """The guide's targets let the arms hang, where the clip holds them out."""
+    model = Scene(course.guide.scene_xml, human()).model
+    course.guide.ctrl[:, [model.actuator(f"{side}_Thorax_x").id for side in "LR"]] = -0.35, 0.35
+    return course
+
+
+def trained(courses, folder, samples, machine=CPU, envs=32):
+    config = TeacherConfig(widths=(32,), samples=samples, ppo=PpoConfig(envs, 8, noise=0.06, kl=0.3, discount=0.8))
+    pages = [lambda each=each: [each] for each in courses]
+    teaching = Teaching(pages, pages[:1], config, Limits(), machine)
+    return teaching.train(folder, write_atomically, 0, Term()), teaching.sample[0]
+
+
+def body_error(goals, control):
+    return play(goals, control, pushes(0, 2), Limits()).errors[..., 0].mean()
+
+
+@pytest.mark.parametrize(("sim", "samples"), [("mujoco", 6000), ("warp", 6000)])
+def test_a_teacher_improves_and_runs_in_cpu_mujoco(course, tmp_path, sim, samples):
+    machine = Machine((choice := backends.choose(sim)).open, choice.device, 1)
+    run, goals = trained([drooping(course(12))], tmp_path, samples, machine)
+    before, after = body_error(goals, goals.base), body_error(goals, controller(goals, run.averaged.cpu()))
+    assert after < 0.85 * before
+    assert list(tmp_path.glob("events.out.tfevents.*"))
+
+
+def test_training_repeats_and_resumes_over_pages_with_other_objects(course, tmp_path, monkeypatch):
+    monkeypatch.setattr("hoirefine.learning.teacher.PAGE_UPDATES", 3)
+    courses = [course(6), course(6, boxes=2)]
+    first, again = (trained(courses, tmp_path / name, 200, envs=4)[0] for name in "ab")
+    assert all(map(torch.equal, first.learner.parameters(), again.learner.parameters()))
+    assert first.learner.policy.net[-1].weight.any()
+    resumed = trained(courses, tmp_path / "a", 200, envs=4)[0]
+    assert resumed.progress.checks == first.progress.checks
+    assert all(map(torch.equal, first.learner.state_dict().values(), resumed.learner.state_dict().values()))
+    longer = trained(courses, tmp_path / "a", 250, envs=4)[0]
+    assert (first.progress.updates, longer.progress.updates) == (7, 8)
+    assert longer.learner.optimiser.state_dict()["state"][0]["step"] == 4 * 12
+
+    (tmp_path / "a" / CHECKPOINT).write_bytes(b"half a file")
+    with pytest.raises(WorkspaceError, match="damaged"):
+        trained(courses, tmp_path / "a", 250)
+
+
+def test_the_papers_settings_keep_their_learning_rate(course, tmp_path):
+    paper = PRESETS["paper"]["teachers"]
+    config = replace(paper, widths=(8,), samples=40, ppo=replace(paper.ppo, envs=2, horizon=4))
+    pages = [lambda: [course(4, body=human_with("full"))]]
+    run = Teaching(pages, pages, config, Limits(), CPU).train(tmp_path, write_atomically, 0, Term())
+    assert {group["lr"] for group in run.learner.optimiser.param_groups} == {2e-5} and run.progress.updates == 5
