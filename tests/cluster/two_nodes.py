@@ -80,6 +80,7 @@ def run(batch, *work, **needs):
 def test_jobs_get_what_they_ask_for_or_an_error(batch):
     until(lambda: batch.slots() == 2)
     assert batch.slots(1, 1) == Batch(batch.workspace, 1, progress=False, ray="auto").slots() == 1
+    assert batch.cluster.has_gpus()
     assert run(batch, lambda: os.environ["CUDA_VISIBLE_DEVICES"], gpus=1) == ["0"]
     for needs in ({"cpus": 2}, {"gpus": 2}):
         with pytest.raises(ClusterError, match="nodes have: 1 CPU and 0 GPU; 1 CPU and 1 GPU"):
@@ -149,3 +150,4 @@ def is_planning(worker):
 def test_a_gpu_job_does_not_wait_for_the_dead_node(batch):
     with pytest.raises(ClusterError, match="needs 1 CPU and 1 GPU"):
         run(batch, int, gpus=1)
+    assert not batch.cluster.has_gpus()

@@ -15,14 +15,15 @@ import psutil
 import pytest
 import trimesh
 from hypothesis import given, strategies
+from scipy.spatial.transform import Rotation
 
 from hoirefine.errors import ConfigError, HoirefineError
-from hoirefine.motion.body import human
+from hoirefine.motion.body import human, human_with
 from hoirefine.motion.capture import Mesh, RigidObject
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.physics import isaac
 from hoirefine.physics.conformance.checks import conformance
-from hoirefine.physics.isaac import process
+from hoirefine.physics.isaac import gimbals, process
 from hoirefine.physics.isaac.plan import collision_filters
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import Scene, scene_xml
@@ -54,11 +55,13 @@ def test_the_conformance_suite_passes(opener):
     assert [finding for finding in conformance(opener) if not finding.ok] == []
 
 
-def test_a_tumbling_body_and_two_lopsided_objects_move_as_in_mujoco(opener):
+@pytest.mark.parametrize("hands", ["reduced", "full"])
+def test_a_tumbling_body_and_two_lopsided_objects_move_as_in_mujoco(opener, hands):
     cube, random = trimesh.creation.box([0.2, 0.1, 0.3]), np.random.default_rng(0)
     mesh = Mesh(cube.vertices + np.array([0.2, 0, 0.1]), np.array(cube.faces))
     items = [RigidObject("box", mesh, mass, np.zeros((1, 3)), np.eye(4)[:1]) for mass in (1, 3)]
-    scene = Scene(scene_xml(human(), items, [ConvexParts(mesh.vertices, np.zeros(8, int))] * 2), human())
+    body = human_with(hands)
+    scene = Scene(scene_xml(body, items, [ConvexParts(mesh.vertices, np.zeros(8, int))] * 2), body)
     kinematics, shape = Kinematics(scene), (3, scene.model.nv)
     qpos = kinematics.advance(np.tile(scene.model.qpos0, (3, 1)), random.uniform(-0.3, 0.3, shape))
     qpos[:, [2, -12, -5]] = 5, 10, 15
@@ -130,6 +133,15 @@ def test_the_worker_fits_the_published_stubs(tmp_path):
         [sys.executable, "-m", "mypy", *options, "worker.py", "misspelt.py"], cwd=tmp_path, capture_output=True
     )
     assert re.findall(r"(\w+)\.py:\d+: error", checked.stdout.decode()) == ["misspelt"], checked
+
+
+@given(strategies.lists(strategies.floats(-1.2, 1.2), min_size=6, max_size=6))
+def test_three_hinges_make_one_spherical_joint(numbers):
+    hinges = np.reshape(numbers, (3, 2))
+    now, soon = (Rotation.from_euler("XYZ", hinges @ [1, time]) for time in (0, 1e-6))
+    spherical = np.column_stack([now.as_rotvec(), (now.inv() * soon).as_rotvec() / 1e-6])
+    assert gimbals.to_spherical(hinges) == pytest.approx(spherical, abs=1e-4)
+    assert gimbals.to_hinges(spherical) == pytest.approx(hinges, abs=1e-4)
 
 
 @given(strategies.sets(strategies.sampled_from(list(combinations("abcdefgh", 2)))))

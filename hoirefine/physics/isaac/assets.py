@@ -22,11 +22,13 @@ def write_body(root: Element, path: Path) -> None:
 
 
 def _add_link(parent: Element, link: Element) -> None:
-    """The importer makes one spherical joint of all hinges on a link. So a ball is three, and true hinges are apart."""
+    """The importer makes one spherical joint of all hinges on a link. Others than x, y, z get a link each."""
     element = SubElement(parent, "body", {key: link.attrib[key] for key in ("pos", "quat") if key in link.attrib})
-    for rank, joint in enumerate(link.findall("joint")):
+    joints = link.findall("joint")
+    spherical = [joint.get("axis") for joint in joints] == list(_AXES.values())
+    for rank, joint in enumerate(joints):
         name = joint.attrib["name"]
-        if rank:
+        if rank and not spherical:
             element.set("name", f"before_{name}")
             SubElement(element, "inertial", _SPACER)
             element = SubElement(element, "body", pos="0 0 0")

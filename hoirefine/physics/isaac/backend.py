@@ -69,7 +69,7 @@ class IsaacGym:
     def step(self, ctrl: AnyArray) -> State:
         shared, ctrl = self._shared, np.asarray(ctrl)
         usable = np.isfinite(ctrl).all(1)
-        shared["targets"][usable] = ctrl[usable]
+        shared["targets"][usable] = self._layout.targets(ctrl[usable])
         before = shared["roots"][:, 1:, VELOCITY].copy()
         self._worker.step()
         roots, dofs, poses, net = (shared[array].astype(float) for array in ("roots", "dofs", "poses", "forces"))

@@ -11,6 +11,7 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import cross, from_rotvec, from_xyzw, rotate, to_xyzw, unit, unrotate
+from hoirefine.physics.isaac.gimbals import rotation_vectors, to_hinges, to_spherical
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import Scene
 
@@ -28,6 +29,15 @@ class Layout:
         self._on_ball = model.jnt_type[driven] == mujoco.mjtJoint.mjJNT_BALL
         self._balls = model.jnt_qposadr[driven[self._on_ball][::3], None] + np.arange(4)
         self._hinges = model.jnt_qposadr[driven[~self._on_ball]]
+        links = model.jnt_bodyid[driven]
+        own = (np.flatnonzero(links == link) for link in np.unique(links))
+        gimbals = [rows for rows in own if np.array_equal(model.jnt_axis[driven[rows]], np.eye(3))]
+        self._gimbals = np.array(gimbals, int).reshape(-1, 3)
+
+    def targets(self, ctrl: Array) -> Array:
+        targets = ctrl.copy()
+        targets[:, self._gimbals] = rotation_vectors(ctrl[:, self._gimbals])
+        return targets
 
     def to_isaac(self, qpos: Array, qvel: Array, envs: Array) -> tuple[Array, Array]:
         """Roots (envs, 1 + objects, 13) and joints (envs, nu, 2)."""
@@ -35,7 +45,9 @@ class Layout:
         turn, spin = unit(poses[..., 3:]), twists[..., 3:]
         velocity = twists[..., :3] + rotate(turn, cross(spin, self._centres[envs]))
         roots = np.concatenate([poses[..., :3], to_xyzw(turn), velocity, rotate(turn, spin)], axis=-1)
-        return roots, np.stack([self.kinematics.joint_angles(qpos), qvel[:, self.kinematics.driven_dofs]], axis=-1)
+        dofs = np.stack([self.kinematics.joint_angles(qpos), qvel[:, self.kinematics.driven_dofs]], axis=-1)
+        dofs[:, self._gimbals] = to_spherical(dofs[:, self._gimbals])
+        return roots, dofs
 
     def to_mujoco(self, roots: Array, dofs: Array) -> tuple[Array, Array]:
         model, envs = self.kinematics.model, len(roots)
@@ -45,6 +57,8 @@ class Layout:
         velocity = roots[..., VELOCITY] - rotate(turn, cross(spin, self._centres))
         qpos[:, self._poses] = np.concatenate([roots[..., :3], turn], axis=-1)
         qvel[:, self._twists] = np.concatenate([velocity, spin], axis=-1)
+        dofs = dofs.copy()
+        dofs[:, self._gimbals] = to_hinges(dofs[:, self._gimbals])
         qpos[:, self._balls] = from_rotvec(dofs[:, self._on_ball, 0].reshape(envs, -1, 3))
         qpos[:, self._hinges], qvel[:, self.kinematics.driven_dofs] = dofs[:, ~self._on_ball, 0], dofs[..., 1]
         return qpos, qvel

@@ -20,7 +20,7 @@ STEPS = 4
 ARMATURE = 0.01
 FILTER_BITS = 31
 _APART = 3.0  # metres between the actors, until their state is set
-_PLAIN = OBJECT_FRICTION, 0, 0.0
+_PLAIN = OBJECT_FRICTION, 0, SKIN
 
 
 def collision_filters(links: Sequence[str], colliding: Collection[tuple[str, str]]) -> dict[str, int]:
@@ -68,7 +68,7 @@ def make_plan(scenes: Sequence[Scene], folder: Path) -> tuple[dict[str, Any], li
             hulls = tuple(vertices[geom.get("mesh")] for geom in item.iter("geom"))
             inertial = next(item.iter("inertial")).attrib
             if (key := (hulls, *inertial.values())) not in known:
-                file, links = f"object_{len(assets)}.urdf", {OBJECT_LINK: (OBJECT_FRICTION, 0, SKIN)}
+                file, links = f"object_{len(assets)}.urdf", {OBJECT_LINK: _PLAIN}
                 known[key] = len(assets), write_object(hulls, inertial, folder / file)
                 assets.append({"file": file, "surface": _PLAIN, "links": links, "drives": {}})
             objects.append(known[key])
@@ -80,4 +80,4 @@ def make_plan(scenes: Sequence[Scene], folder: Path) -> tuple[dict[str, Any], li
         casts.append([{"name": f"actor_{n}", "asset": a, "position": p, "xyzw": q} for n, (a, p, q) in enumerate(cast)])
         shapes.append([shape for _, shape in objects])
     world = {"timestep": 1 / FPS / STEPS, "steps": STEPS, "gravity": scenes[0].model.opt.gravity.tolist()}
-    return world | {"ground_friction": OBJECT_FRICTION, "assets": assets, "scenes": casts}, shapes
+    return world | {"ground": _PLAIN, "assets": assets, "scenes": casts}, shapes

@@ -34,13 +34,13 @@ def create_sim(gym: gymapi.Gym, plan: dict[str, Any]) -> gymapi.Sim:
     physx = params.physx
     physx.use_gpu, physx.num_threads, physx.solver_type = True, plan["threads"], 1
     physx.num_position_iterations, physx.num_velocity_iterations = 8, 1
-    physx.contact_offset, physx.rest_offset = 0.02, 0.0
+    physx.contact_offset, physx.rest_offset = 0.02, plan["ground"][2]
     physx.bounce_threshold_velocity, physx.max_depenetration_velocity = 0.2, 20.0
     physx.max_gpu_contact_pairs = max(2**20, 8192 * len(plan["scene_of_env"]))
     physx.default_buffer_size_multiplier = max(2.0, len(plan["scene_of_env"]) / 200)
     sim: gymapi.Sim = sure(gym.create_sim(0, -1, gymapi.SIM_PHYSX, params), "start on the GPU")
     ground.normal, ground.restitution = gymapi.Vec3(0, 0, 1), 0.0
-    ground.static_friction = ground.dynamic_friction = plan["ground_friction"]
+    ground.static_friction = ground.dynamic_friction = plan["ground"][0]
     gym.add_ground(sim, ground)
     return sim
 

@@ -29,6 +29,7 @@ def from_mjcf(path, options):
             assert [hinge.get("axis") for hinge in hinges] == ["1 0 0", "0 1 0", "0 0 1"], "x, y and z make a ball"
             hinges[0].attrib = {"name": hinges[0].get("name"), "type": "ball"}
             body[:] = [child for child in body if child not in hinges[1:]]
+    assert len(list(root.iter("body"))) <= 256, "an asset has at most 256 bodies"
     return Asset(root, options, dofs)
 
 

@@ -26,7 +26,7 @@ def _document(actors, params, plane):
     meshes, world, pairs, actuators = document[-4:]
     meshes.extend({mesh.get("name"): mesh for actor in actors for mesh in actor.asset.meshes}.values())
     ground = RigidShapeProperties()
-    ground.friction = plane.dynamic_friction
+    ground.friction, ground.rest_offset = plane.dynamic_friction, params.physx.rest_offset
     shapes = [("ground", ground, None)]
     for rank, actor in enumerate(actors):
         root, (x, y, z, w) = copy.deepcopy(actor.asset.root), actor.pose.r
