@@ -10,6 +10,7 @@ from array_api_compat import array_namespace
 
 from hoirefine.errors import HoirefineError
 from hoirefine.motion.arrays import AnyArray
+from hoirefine.physics.alike import require_alike
 from hoirefine.physics.interface import State
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.warp.model import batched, frame
@@ -33,6 +34,7 @@ class WarpSimulator:
         device: str = "cuda:0",
         contacts: int = CONTACTS,
     ) -> None:
+        require_alike(scenes)
         used, places = np.unique(scene_of_env, return_inverse=True)
         scenes = [scenes[index] for index in used]
         self.device, self.envs, self.contacts, self.overflows = device, len(places), contacts, 0
@@ -105,4 +107,5 @@ class WarpSimulator:
 
     def close(self) -> None:
         self._audit()
-        del self.worlds, self._model, self._step, self._settle, self._live
+        for holder in ("worlds", "_model", "_step", "_settle", "_live"):
+            vars(self).pop(holder, None)
