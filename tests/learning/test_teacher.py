@@ -37,10 +37,10 @@ def body_error(goals, control):
     return play(goals, control, pushes(0, 2), Limits()).errors[..., 0].mean()
 
 
-@pytest.mark.parametrize(("sim", "samples"), [("mujoco", 6000), ("warp", 6000)])
-def test_a_teacher_improves_and_runs_in_cpu_mujoco(course, tmp_path, sim, samples):
+@pytest.mark.parametrize("sim", ["mujoco", "warp"])
+def test_a_teacher_improves_and_runs_in_cpu_mujoco(course, tmp_path, sim):
     machine = Machine((choice := backends.choose(sim)).open, choice.device, 1)
-    run, goals = trained([drooping(course(12))], tmp_path, samples, machine)
+    run, goals = trained([drooping(course(12))], tmp_path, 4500, machine, envs=7)
     before, after = body_error(goals, goals.base), body_error(goals, controller(goals, run.averaged.cpu()))
     assert after < 0.85 * before
     assert list(tmp_path.glob("events.out.tfevents.*"))
