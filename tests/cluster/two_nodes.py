@@ -13,9 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 import ray
+from safetensors.numpy import load_file
 
 import hoirefine
 from hoirefine.errors import ClusterError, WorkspaceError
@@ -23,7 +25,8 @@ from hoirefine.stages.batch import Batch
 from hoirefine.store.workspace import Workspace
 from hoirefine_cli.app import Interrupted, _interrupt
 
-ADDRESS, CLIPS = "127.0.0.1:6379", 4
+ADDRESS, CLIPS = "127.0.0.1:6379", 3
+TINY = "[teachers]\nwidths = [16]\nsamples = 64\nppo = { envs = 4, horizon = 4 }"
 QUIET_AND_ALERT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_health_check_initial_delay_ms": "0",
@@ -123,23 +126,33 @@ def test_a_node_says_what_it_cannot_see(cluster, tensors, tmp_path):
 
 def test_a_node_dies_while_it_plans_and_the_result_equals_the_local_one(cluster, tensors, command, tmp_path):
     for take in range(CLIPS):
-        tensors.add(f"sub1_box_{take:03}", tensors.rows(12 + take))
+        tensors.add(f"sub{take % 2}_box_{take:03}", tensors.rows(12 + take))
     os.truncate(tensors.add("sub2_box_cut"), 5000)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tensors.raw.parent)
         hoirefine.ingest("intermimic", "raw", workspace=tmp_path / "there", ray=ADDRESS)
     hoirefine.contacts(workspace=tmp_path / "there", ray=ADDRESS)
-    refining = command.start("refine", "--workspace", tmp_path / "there", "--ray", ADDRESS, "--json")
+    (config := tmp_path / "tiny.toml").write_text(TINY)
+    teaching = "--teachers", 2, "--sim", "mujoco", "--config", config
+    refining = command.start("refine", *teaching, "--workspace", tmp_path / "there", "--ray", ADDRESS, "--json")
     until(lambda: refining.poll() is not None or any(map(is_planning, cluster.second.children(recursive=True))))
     assert refining.poll() is None, refining.communicate()
     kill(cluster.second)
     assert json.loads(command.finish(refining).stdout)["done"] == CLIPS
 
     hoirefine.ingest("intermimic", tensors.raw, workspace=tmp_path / "here")
-    hoirefine.refine(workspace=tmp_path / "here", jobs=1)
+    hoirefine.refine(workspace=tmp_path / "here", teachers=2, sim="mujoco", config=config, jobs=1)
     there, here = (Workspace(tmp_path / name) for name in ("there", "here"))
-    assert there.artifact("refined").entries == here.artifact("refined").entries  # with each file's checksum
+    assert there.latest("refined").entries == here.latest("refined").entries  # with each file's checksum
+    assert len(networks(there)) == CLIPS
+    np.testing.assert_equal(networks(there), networks(here))
     assert hoirefine.verify(workspace=there.path).damage == []
+
+
+def networks(workspace):
+    """Their files differ, by the time that training took."""
+    lessons = (entry.lesson for entry in workspace.latest("teachers").entries.values() if entry.lesson)
+    return [load_file(workspace.files.path(lesson.weights)) for lesson in lessons]
 
 
 def is_planning(worker):

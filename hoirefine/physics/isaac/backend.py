@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.lib.format import open_memmap
 
-from hoirefine.errors import ConfigError
 from hoirefine.motion.arrays import AnyArray
 from hoirefine.motion.rotations import from_xyzw
+from hoirefine.physics.alike import require_alike
 from hoirefine.physics.interface import State
 from hoirefine.physics.isaac.forces import Partners
 from hoirefine.physics.isaac.layout import ROOT_WIDTH, VELOCITY, Layout
@@ -28,8 +28,7 @@ class IsaacGym:
     device = "cpu"
 
     def __init__(self, python: Path, scenes: Sequence[Scene], scene_of_env: Sequence[int], threads: int = 1) -> None:
-        if len({(scene.body.links, len(scene.objects), scene.model.nu) for scene in scenes}) != 1:
-            raise ConfigError("The scenes of one simulator need the same body and the same number of objects.")
+        require_alike(scenes)
         model, envs, roots = scenes[0].model, len(scene_of_env), 1 + len(scenes[0].objects)
         solids = model.nbody - 1
         rows = {"roots": (roots, ROOT_WIDTH), "dofs": (model.nu, 2), "poses": (solids, 7), "forces": (solids, 3)}
