@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
@@ -98,6 +99,7 @@ def _failures(choice: Choice, installation: str) -> str:
         failed = str(error).rstrip(".")
     if failed:
         return f"The {choice.name} back end fails its checks: {failed}. See: hoirefine doctor --sim {choice.name}"
-    passed.parent.mkdir(parents=True, exist_ok=True)
-    passed.touch()
+    with suppress(OSError):  # a cluster's nodes may have a read-only home
+        passed.parent.mkdir(parents=True, exist_ok=True)
+        passed.touch()
     return ""

@@ -16,7 +16,7 @@ from hoirefine.store.workspace import MARKER, Workspace, workspace_path
 LOW_DISK_BYTES = 2**30
 # What to import, where that is not the package's name. The canvas names the system libraries that Open3D lacks.
 MODULES = {"pillow": "PIL.Image", **dict.fromkeys(("open3d", "open3d-cpu"), "hoirefine.viewing.canvas")}
-EXTRAS = {"warp": ("mujoco-warp", "--sim warp"), "ray": ("ray", "--ray")}
+EXTRAS = {"warp": ("mujoco-warp", "--sim warp"), "ray": ("ray", "--ray"), "onnx": ("onnxscript", "ONNX export")}
 
 
 class Check(Struct, frozen=True):

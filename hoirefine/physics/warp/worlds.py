@@ -31,17 +31,14 @@ class Worlds:
 
     def step(self, substeps: int) -> None:
         model, data = self.model, self.data
+        pushes = data.qfrc_actuator, data.qfrc_passive, data.qfrc_bias
         wp.copy(self._before, data.qpos)
         for _ in range(substeps):
             # As mjw.step, without sensors and without the unconstrained solution, which a warm start has no use for.
             mjw.fwd_position(model, data, factorize=False)
             mjw.fwd_velocity(model, data)
             mjw.fwd_actuation(model, data)
-            wp.launch(
-                kernels.drive,
-                data.qvel.shape,
-                [data.qfrc_actuator, data.qfrc_passive, data.qfrc_bias, data.qfrc_smooth],
-            )
+            wp.launch(kernels.drive, data.qvel.shape, [*pushes, data.qfrc_smooth])
             mjw.solve(model, data)
             mjw.euler(model, data)
         mjw.contact_force(model, data, self._slots, True, self._wrenches)
@@ -54,7 +51,6 @@ class Worlds:
         """Take up the states that are marked `fresh`, flag what has gone wrong, and pose the solids."""
         data, flags = self.data, (self.fresh, self.diverged)
         wp.launch(kernels.flag, data.nworld, [data.qvel, data.overflow, *flags, self.lost])
-        wp.launch(
-            kernels.calm, data.nworld, [*flags, self._before, data.qpos, data.qvel, data.qacc_warmstart, self.forces]
-        )
+        state = data.qpos, data.qvel, data.qacc_warmstart, self.forces
+        wp.launch(kernels.calm, data.nworld, [*flags, self._before, *state])
         mjw.kinematics(self.model, data)
