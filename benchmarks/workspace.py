@@ -19,7 +19,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hoirefine.stages.selection import PARENTS
-from hoirefine.store.workspace import COMMANDS, Workspace
+from hoirefine.store.workspace import CLIP_KINDS, Workspace
 
 HOIREFINE = str(Path(sys.executable).with_name("hoirefine"))
 
@@ -27,7 +27,7 @@ HOIREFINE = str(Path(sys.executable).with_name("hoirefine"))
 def enlarge(small: Workspace, path: Path, clips: int) -> None:
     large = Workspace(path, create=True)
     shutil.copytree(small.files.folder, large.files.folder)
-    for kind in COMMANDS:
+    for kind in CLIP_KINDS:
         artifact = small.artifact(kind)
         copies = zip(range(clips), cycle(artifact.entries.values()))
         entries = [replace(entry, name=f"clip_{number}") for number, entry in copies]

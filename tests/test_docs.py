@@ -12,7 +12,7 @@ from published.scene import standing_scene
 import hoirefine
 from hoirefine.formats.masses import read_masses
 from hoirefine.formats.sources import MARKERS, behave, hodome
-from hoirefine.stages.settings import read_settings
+from hoirefine.stages.settings import TABLES, read_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("datasets/*.md"))]
@@ -45,7 +45,7 @@ def test_links_lead_somewhere_and_settings_exist(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
     for tables in map(tomllib.loads, blocks(page, "toml")):
-        read_settings({name: tables[name] for name in tables.keys() & {"contacts", "refine", "filter"}})
+        read_settings({name: tables[name] for name in tables.keys() & TABLES.keys()})
 
 
 def test_every_reader_has_its_card():
@@ -68,3 +68,8 @@ def test_the_arrays_example_is_read(tmp_path, monkeypatch):
     )
     report = hoirefine.ingest("arrays", "mine", approximate_body=True, workspace="w")
     assert report.approximate_body == ["arrays/anna_lift"]
+
+
+@pytest.mark.parametrize("step", ["teachers", "student"])
+def test_the_settings_shown_for_learning_are_the_defaults(step):
+    assert read_settings(tomllib.loads(blocks(f"docs/{step}.md", "toml")[0])) == read_settings(None)

@@ -8,6 +8,7 @@ from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.rules import first_failure
 
 UNREAL = (Rule.REPLAY, Rule.TORQUE, Rule.UNEXPLAINED_FORCE)
+CLEAR_GAIN = 0.05  # of the error
 
 
 def _shortfall(rollout: Rollout, limits: Limits) -> tuple[bool, int, float]:
@@ -21,3 +22,9 @@ def _shortfall(rollout: Rollout, limits: Limits) -> tuple[bool, int, float]:
 def best(rollouts: Iterable[Rollout], limits: Limits | None = None) -> Rollout:
     """The passing rollout with the least E_h + E_o, or else the attempt that lasted longest. Ties go to the first."""
     return min(rollouts, key=lambda rollout: _shortfall(rollout, limits or Limits()))
+
+
+def improves(new: Rollout, old: Rollout, limits: Limits) -> bool:
+    """By more than chance: a controller that merely retraces a plan differs from it by a hair, either way."""
+    (*standing, error), (*before, earlier) = _shortfall(new, limits), _shortfall(old, limits)
+    return (*standing, error) < (*before, (1 - CLEAR_GAIN) * earlier)

@@ -8,7 +8,8 @@ from hoirefine.learning.ppo import imitation_loss
 
 STEPS_HELD = 3000  # of every environment, up to MOST_HELD
 MOST_HELD = 400_000
-RATE, WARM_UP = 2e-3, 50
+REUSE, FEWEST_STEPS, LARGEST_BATCH = 4, 16, 4096  # draws for each new sample; steps in which they are drawn
+RATE, WARM_UP = 1e-3, 50
 
 
 class Imitator:
@@ -19,17 +20,19 @@ class Imitator:
         self._labels = torch.empty(size, len(policy.units), device=device)
         # Without hardware for it, bfloat16 is a hundred times slower than float32.
         self.fast = self.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        self.optimisers = [torch.optim.Adam(policy.parameters(), RATE, (0.9, 0.99), fused=True)]
+        self.optimiser = torch.optim.Adam(policy.parameters(), RATE, (0.9, 0.99), fused=True)
 
-    def remember(self, inputs: Tensor, labels: Tensor) -> None:
+    def _remember(self, inputs: Tensor, labels: Tensor) -> None:
         rows = torch.arange(self.held, self.held + len(inputs), device=inputs.device) % len(self._inputs)
         self._inputs[rows], self._labels[rows] = inputs.half(), labels
         self.held += len(inputs)
 
-    def fit(self, steps: int, batch: int, pace: float) -> float:
-        """At `pace` times the full learning rate. Gives the mean loss."""
-        losses = []
-        for _ in range(steps):
+    def fit(self, inputs: Tensor, labels: Tensor, pace: float) -> float:
+        """Add new samples, and learn at `pace` times the full rate. Gives the mean loss."""
+        self._remember(inputs, labels)
+        draws, losses = REUSE * len(inputs), []
+        batch = min(-(-draws // FEWEST_STEPS), LARGEST_BATCH)
+        for _ in range(draws // batch):
             self.steps += 1
             rows = torch.randint(min(self.held, len(self._inputs)), (batch,), device=self._labels.device)
             with torch.autocast(self.device, torch.bfloat16, enabled=self.fast):
@@ -37,8 +40,7 @@ class Imitator:
             loss = imitation_loss(means.float(), self._labels[rows])
             self.policy.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
-            for optimiser in self.optimisers:
-                optimiser.param_groups[0]["lr"] = RATE * pace * min(self.steps / WARM_UP, 1)
-                optimiser.step()
+            self.optimiser.param_groups[0]["lr"] = RATE * pace * min(self.steps / WARM_UP, 1)
+            self.optimiser.step()
             losses.append(loss.detach())
         return float(torch.stack(losses).mean())

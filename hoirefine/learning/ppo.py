@@ -10,7 +10,8 @@ from hoirefine.learning.config import PpoConfig
 from hoirefine.learning.joints import UNIT
 from hoirefine.learning.networks import Policy, mlp
 
-HINTS, MINIBATCHES = 4, 4
+HINTS = 4
+FEWEST_MINIBATCHES, LARGEST_MINIBATCH = 4, 8192
 CRITIC_RATE, RATES, RATE_STEP = 3e-4, (1e-6, 1e-3), 1.3
 
 
@@ -94,7 +95,7 @@ class Learner(nn.Module):
         for _ in range(config.passes):
             drifts.clear()
             order = torch.randperm(count, device=batch.inputs.device)
-            for rows in torch.split(order, config.minibatch or -(-count // MINIBATCHES)):
+            for rows in torch.split(order, config.minibatch or min(-(-count // FEWEST_MINIBATCHES), LARGEST_MINIBATCH)):
                 part = Experience(*(field[rows] for field in batch))
                 loss = value_loss(self.value(part.inputs, part.hints), part.returns)
                 losses.append(loss.detach())

@@ -31,13 +31,12 @@ AVERAGING = 0.1  # at each update; a mean of recent weights is steadier than the
 
 @dataclass(frozen=True)
 class Machine:
+    """`envs` is the number of environments that suits it."""
+
     open: Opener
     device: str
     threads: int
-
-    @property
-    def envs(self) -> int:
-        return 64 if self.device == "cpu" else 4096
+    envs: int
 
 
 def _attempts(frames: int) -> int:

@@ -28,7 +28,6 @@ from hoirefine.tracking.limits import Limits
 
 REVISION = 1
 AHEAD = (1, 2, 4, 16)
-REUSE, STEPS = 4, 12  # how often imitation draws each sample, and in how many steps at each update
 
 
 class Pairing(NamedTuple):
@@ -125,8 +124,7 @@ class Distillation:
                 )
                 figures |= learner.update(batch, now.ppo if not now.pace and progress.updates >= CRITIC_FIRST else None)
                 if now.pace:
-                    imitator.remember(batch.inputs, batch.labels)
-                    figures["imitation_loss"] = imitator.fit(STEPS, -(-REUSE * len(batch.inputs) // STEPS), now.pace)
+                    figures["imitation_loss"] = imitator.fit(batch.inputs, batch.labels, now.pace)
                 run.record(len(batch.inputs), figures | {"driving": now.driving, "ppo_share": now.ppo})
                 if run.check_is_due(sample, len(batch.inputs)):
                     run.check(sample, self.limits, self.seed, machine.threads, shake=False)

@@ -7,8 +7,8 @@ import mujoco
 import numpy as np
 from mjbatch import Batch
 
-from hoirefine.errors import ConfigError
 from hoirefine.motion.arrays import AnyArray, Array
+from hoirefine.physics.alike import require_alike
 from hoirefine.physics.interface import State
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.trace import FASTEST
@@ -62,8 +62,7 @@ class Simulator:
     def __init__(
         self, scenes: Sequence[Scene], scene_of_env: Sequence[int], threads: int = 1, *, touches: bool = False
     ) -> None:
-        if len({(scene.body.links, len(scene.objects), scene.model.nu) for scene in scenes}) != 1:
-            raise ConfigError("The scenes of one simulator need the same body and the same number of objects.")
+        require_alike(scenes)
         self.scenes, self.envs = scenes, len(scene_of_env)
         self._groups = [
             _Group(scenes[index], np.flatnonzero(np.equal(scene_of_env, index)), threads, touches)

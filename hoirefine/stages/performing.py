@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from hoirefine.judging.choice import best
+from hoirefine.judging.choice import best, improves
 from hoirefine.judging.judge import judge
 from hoirefine.learning.attempts import play, pushes
 from hoirefine.learning.control import controller
@@ -35,7 +35,7 @@ def perform(
     settings: dict[str, Any],
     seed: int,
 ) -> Entry:
-    """The entry with its best rollout as the only attempt, or with none if one that it has is as good.
+    """The entry with its best rollout as the only attempt, or with none if one that it has is about as good.
 
     The first try starts on the guide. If nothing passes, `tries` more start with a small push.
     """
@@ -50,6 +50,6 @@ def perform(
         for trajectory, lasted in zip(played.trajectories(0, card.role), played.lasted[0], strict=True):
             if lasted == played.lasted.max():
                 found = [best([*found, judge(course.capture, course.zones, goals.body, trajectory)], limits)]
-    if best([*earlier, *found], limits) is not found[0]:
+    if earlier and not improves(found[0], best(earlier, limits), limits):
         return replace(entry, attempts=())
     return with_attempt(workspace, entry, Reference(goals.body.name, course.guide.reference), found[0], settings, seed)

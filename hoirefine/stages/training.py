@@ -18,6 +18,9 @@ from hoirefine.physics import backends
 from hoirefine.stages.batch import Batch
 from hoirefine.store.workspace import Workspace
 
+ENVS_ON_A_CPU, ENVS_ON_A_GPU = 64, 4096
+LOCK_SECONDS = 100  # a dead node's lock on NFS lasts 90
+
 
 class Trained(Struct, frozen=True):
     """The latest state of a run."""
@@ -41,7 +44,7 @@ class Site:
     def machine(self, threads: int) -> Machine:
         choice = backends.choose(self.sim, self.isaac_python)
         torch.set_num_threads(threads)
-        return Machine(choice.open, choice.device, threads)
+        return Machine(choice.open, choice.device, threads, ENVS_ON_A_GPU if self.gpus else ENVS_ON_A_CPU)
 
 
 def choose_site(batch: Batch, sim: str, isaac_python: Path | str | None) -> Site:
@@ -70,8 +73,7 @@ def run_folder(workspace: Workspace, name: str, key: str) -> Path:
 @contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
     try:
-        # A killed command's worker takes a moment to follow it.
-        with FileLock(folder / "lock", timeout=5):
+        with FileLock(folder / "lock", timeout=LOCK_SECONDS):
             yield
     except Timeout as error:
         raise WorkspaceError(f"Another command is training in {folder}. Wait for it, or stop it.") from error

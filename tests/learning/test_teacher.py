@@ -16,7 +16,7 @@ from hoirefine.physics.simulator import Simulator
 from hoirefine.store.disk import write_atomically
 from hoirefine.tracking.limits import Limits
 
-CPU = Machine(Simulator, "cpu", 1)
+CPU = Machine(Simulator, "cpu", 1, 4)
 
 
 def drooping(course):
@@ -39,7 +39,7 @@ def body_error(goals, control):
 
 @pytest.mark.parametrize("sim", ["mujoco", "warp"])
 def test_a_teacher_improves_and_runs_in_cpu_mujoco(course, tmp_path, sim):
-    machine = Machine((choice := backends.choose(sim)).open, choice.device, 1)
+    machine = Machine((choice := backends.choose(sim)).open, choice.device, 1, 4)
     run, goals = trained([drooping(course(12))], tmp_path, 4500, machine, envs=7)
     before, after = body_error(goals, goals.base), body_error(goals, controller(goals, run.averaged.cpu()))
     assert after < 0.85 * before
