@@ -23,7 +23,7 @@ SETTINGS = {
 def describe(name, scores):
     each = ", ".join(f"{score.success:.0%} {score.frames:.0f}" for score in scores)
     success, frames = (fmean(getattr(score, figure) for score in scores) for figure in ("success", "frames"))
-    print(f"{name:16}success {success:.1%}  frames {frames:.1f}  by seed: {each}", flush=True)
+    print(f"{name:18}success {success:.1%}  frames {frames:.1f}  by seed: {each}", flush=True)
 
 
 def main():

@@ -21,7 +21,11 @@ def _shortfall(rollout: Rollout, limits: Limits) -> tuple[bool, int, float]:
 
 def best(rollouts: Iterable[Rollout], limits: Limits | None = None) -> Rollout:
     """The passing rollout with the least E_h + E_o, or else the attempt that lasted longest. Ties go to the first."""
-    return min(rollouts, key=lambda rollout: _shortfall(rollout, limits or Limits()))
+    return ranked(rollouts, limits or Limits())[0]
+
+
+def ranked(rollouts: Iterable[Rollout], limits: Limits) -> list[Rollout]:
+    return sorted(rollouts, key=lambda rollout: _shortfall(rollout, limits))
 
 
 def improves(new: Rollout, old: Rollout, limits: Limits) -> bool:

@@ -1,5 +1,6 @@
 """Episodes on any back end: start, step, reward and end."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ class Environment:
 
     def wander(self, memory: float) -> Tensor:
         """Noise (envs, nu) of unit variance, whose correlation from one call to the next is `memory`."""
-        self._noise = memory * self._noise + (1 - memory**2) ** 0.5 * torch.randn_like(self._noise)
+        self._noise = memory * self._noise + math.sqrt(1 - memory**2) * torch.randn_like(self._noise)
         return self._noise
 
     def step(self, targets: Tensor) -> Outcome:

@@ -12,6 +12,7 @@ from hoirefine.learning.environment import Environment
 from hoirefine.learning.ppo import Experience, Learner, advantages
 from hoirefine.learning.senses import Sensed
 
+FITTING = 0.2  # the most of the time left that the normaliser may take
 Observe = Callable[[Sensed, Tensor], Tensor]
 
 
@@ -65,7 +66,7 @@ def fit_normaliser(
     coaching: Coaching | None = None,
 ) -> None:
     """From a horizon of play that follows one more, by which errors have grown to their usual size."""
-    seen = []
+    seen, deadline = [], time.monotonic() + FITTING * (deadline - time.monotonic())
 
     def watching(now: Sensed, frames: Tensor) -> Tensor:
         seen.append(observe(now, frames))

@@ -13,6 +13,7 @@ VERSION = 1  # of the observation and the networks, without which weights mean n
 Hands = Literal["reduced", "full"]
 KEY = "hoirefine"
 
+CRITIC_FIRST = 4  # updates before the policy learns by PPO
 PASSING, PATIENCE = 0.97, 8  # the share of a check's attempts that succeed; checks without a new best
 
 
@@ -34,6 +35,7 @@ class Progress(Struct):
     samples: int = 0
     seconds: float = 0.0
     updates: int = 0
+    turns: int = 0
     learning_rate: float = 0.0
     check_seconds: float = 0.0
     checks: list[Check] = []
@@ -45,6 +47,11 @@ class Progress(Struct):
     @property
     def passed(self) -> bool:
         return bool(self.checks) and self.best.success >= PASSING
+
+    @property
+    def idle(self) -> bool:
+        """It needs training, and its policy has had none."""
+        return self.updates <= CRITIC_FIRST and not self.passed
 
     def finished(self, samples: int, *, patient: bool) -> bool:
         """After so many samples, unless that is 0. Else when it passes or, unless `patient`, no longer improves."""

@@ -75,7 +75,10 @@ def costs(goals: Goals, frames: Tensor, now: Sensed, before: Sensed) -> dict[str
     keys, count, hands = senses.keys, len(senses.keys), senses.groups[HANDS]
     vectors, wanted = now.to_surface[:, :, :count], goal.to_surface[:, :, :count]
     nearness = nearness_weights(vectors.norm(dim=-1), wanted.norm(dim=-1))
-    near = (goal.to_surface.norm(dim=-1) < HAND_NEAR)[:, None] & hands[:, None, senses.sensed]
+    tips = (goal.to_surface.norm(dim=-1) < HAND_NEAR)[:, None] & hands[:, None, senses.sensed]
+    palms = hands.float() @ goal.positions / hands.sum(1, keepdim=True)
+    from_palms = senses.to_surface(palms, goal.object_positions, goal.object_rotations, goals.meshes[frames])
+    near = tips.any(-1) | (from_palms.norm(dim=-1) < HAND_NEAR).mT
     # No capture says which finger touches, so a hand is promoted as a whole.
     others = ~hands.any(0)[:, None]
     touching = torch.cat([senses.in_groups(touches)[:, HANDS], touches], 1)
@@ -88,7 +91,7 @@ def costs(goals: Goals, frames: Tensor, now: Sensed, before: Sensed) -> dict[str
         "object_rotation": object_rotation_cost(now.object_rotations, goal.object_rotations),
         "promoted": promoted_cost(touching, promoted),
         "penalized": penalized_cost(touches, labels == PENALIZE),
-        "hand": hand_cost(touches, hands, near.any(-1) & goals.required[frames, HANDS]),
+        "hand": hand_cost(touches, hands, near & goals.required[frames, HANDS]),
         "energy": energy_cost(now.qvel, before.qvel),
         "contact_energy": contact_energy_cost(now.forces),
     }

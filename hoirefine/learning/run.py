@@ -1,9 +1,10 @@
 """One training run in its folder: the networks, their checks, a checkpoint, and a log for TensorBoard."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from statistics import fmean
 
@@ -20,12 +21,14 @@ from hoirefine.learning.control import controller
 from hoirefine.learning.goals import Goals
 from hoirefine.learning.ppo import Learner
 from hoirefine.learning.records import Check, Progress
+from hoirefine.learning.weights import load_policy
 from hoirefine.physics.interface import Opener
 from hoirefine.tracking.limits import Limits
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECK_FRAMES, FEWEST_ATTEMPTS = 16_000, 6
 SAMPLES_PER_CHECKED_FRAME, UPDATES_PER_CHECK, SAVE_SECONDS = 8, 10, 30
+FRAMES_PER_UPDATE, SHORTEST_TURN = 200, 3
 AVERAGING = 0.1  # at each update; a mean of recent weights is steadier than the last
 
 
@@ -39,21 +42,44 @@ class Machine:
     envs: int
 
 
+def turn(goals: Goals, pages: int) -> Iterable[int]:
+    """The updates that a page gets before the next is loaded."""
+    return count() if pages == 1 else range(max(len(goals) // FRAMES_PER_UPDATE, SHORTEST_TURN))
+
+
 def _attempts(frames: int) -> int:
     return min(max(CHECK_FRAMES // frames, FEWEST_ATTEMPTS), ATTEMPTS)
 
 
-class Run:
-    """It resumes from its folder. `best` is the policy that did best in a check, and is on the CPU."""
+@dataclass(frozen=True)
+class Storage:
+    """`earlier` is the file of weights that this run last gave, if any."""
 
-    def __init__(self, folder: Path, learner: Learner, write: Callable[[Path, bytes], None]) -> None:
-        self.path, self.learner, self._write = folder / CHECKPOINT, learner, write
+    folder: Path
+    write: Callable[[Path, bytes], None]
+    earlier: Path | None = None
+
+
+class Run:
+    """It resumes from its checkpoint, or else from its last weights. `best` did best in a check, and is on the CPU."""
+
+    def __init__(self, storage: Storage, learner: Learner) -> None:
+        self.path, self.learner, self._write = storage.folder / CHECKPOINT, learner, storage.write
         self.averaged, self.best = deepcopy(learner.policy), deepcopy(learner.policy).cpu()
         self._networks = torch.nn.ModuleDict({"learner": learner, "averaged": self.averaged, "best": self.best})
-        self.progress = self._restore() if self.path.exists() else Progress()
-        self._log = SummaryWriter(str(folder), purge_step=self.progress.samples + 1)
+        self.progress = self._restore() if self.path.exists() else self._begin(storage.earlier)
+        self._log = SummaryWriter(str(storage.folder), purge_step=self.progress.samples + 1)
         self._rewards: list[float] = []
         self._clock = self._saved = time.monotonic()
+
+    def _begin(self, earlier: Path | None) -> Progress:
+        if not earlier:
+            return Progress()
+        policy, card = load_policy(earlier)
+        for network in (self.learner.policy, self.averaged, self.best):
+            network.load_state_dict(policy.state_dict())
+        self.learner.rate = card.progress.learning_rate
+        return card.progress
 
     def _restore(self) -> Progress:
         optimiser = self.learner.optimiser
@@ -63,7 +89,7 @@ class Run:
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             self._networks.load_state_dict({name: tensors.pop(name) for name in self._networks.state_dict()})
         except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
-            raise WorkspaceError(f"{self.path} is damaged. Delete it to start this training again.") from error
+            raise WorkspaceError(f"{self.path} is damaged. Delete it, and run the same command again.") from error
         moments: dict[int, dict[str, torch.Tensor]] = {}
         for name, tensor in tensors.items():
             _, index, moment = name.split(".")
@@ -87,6 +113,10 @@ class Run:
 
     def close(self) -> None:
         self._log.close()
+
+    def next_page(self, pages: int) -> int:
+        self.progress.turns += 1
+        return (self.progress.turns - 1) % pages
 
     def record(self, samples: int, figures: dict[str, float]) -> None:
         """After each update."""

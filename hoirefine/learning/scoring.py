@@ -8,8 +8,10 @@ from msgspec import Struct
 from hoirefine.judging.judge import judge
 from hoirefine.learning.attempts import Played
 from hoirefine.motion.arrays import FPS
+from hoirefine.tracking.iet import Rule
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.rules import first_failure
+from hoirefine.tracking.verdict import verdict
 
 
 class Score(Struct, frozen=True):
@@ -52,6 +54,8 @@ def best_attempt(played: Played) -> Score:
 def share_passing(played: Played, limits: Limits) -> float:
     """The share of the attempts that pass every rule of the filter."""
     course, complete = played.goals.courses[0], played.complete[0]
+    if verdict(course.capture, course.zones, None, limits).rule == Rule.CAPTURE:
+        return 0
     whole = (each for each, done in zip(played.trajectories(0, "policy"), complete, strict=True) if done)
     rollouts = (judge(course.capture, course.zones, played.goals.body, trajectory) for trajectory in whole)
     return sum(not first_failure(rollout, limits) for rollout in rollouts) / len(complete)

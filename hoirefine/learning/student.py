@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import cycle
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -20,9 +18,10 @@ from hoirefine.learning.imitation import Imitator
 from hoirefine.learning.networks import Policy
 from hoirefine.learning.observation import Observer
 from hoirefine.learning.ppo import Learner
-from hoirefine.learning.run import Machine, Run
+from hoirefine.learning.records import CRITIC_FIRST
+from hoirefine.learning.run import Machine, Run, Storage, turn
 from hoirefine.learning.senses import Sensed
-from hoirefine.learning.teacher import CRITIC_FIRST, PAGE_UPDATES, Page
+from hoirefine.learning.teacher import Page
 from hoirefine.motion.body import Body
 from hoirefine.tracking.limits import Limits
 
@@ -87,17 +86,15 @@ class Distillation:
     seconds: float
     seed: int
 
-    def train(self, folder: Path, write: Callable[[Path, bytes], None]) -> Run:
+    def train(self, storage: Storage) -> Run:
         config, machine, sample = self.config, self.machine, [Goals(page(), self.body) for page in self.sample]
         torch.manual_seed(self.seed)
         policy = Policy(shape_for(sample[0], config.network, config.widths, AHEAD))
-        with closing(Run(folder, Learner(policy, config.widths, config.ppo, machine.device), write)) as run:
+        with closing(Run(storage, Learner(policy, config.widths, config.ppo, machine.device))) as run:
             torch.manual_seed(self.seed + run.progress.samples)
             imitator = Imitator(policy, config.ppo.envs or machine.envs, machine.device)
-            for page in cycle(self.pages):
-                if run.progress.updates and self._spent(run) >= 1:
-                    break
-                self._study(page(), run, imitator, sample)
+            while not run.progress.updates or self._spent(run) < 1:
+                self._study(self.pages[run.next_page(len(self.pages))](), run, imitator, sample)
             run.check(sample, self.limits, self.seed, machine.threads, shake=False)
         return run
 
@@ -117,7 +114,7 @@ class Distillation:
         with closing(environment.simulator):
             if not progress.updates:
                 fit_normaliser(environment, observe, learner, deadline, teachers and Coaching(teachers, 1))
-            while not progress.updates or self._spent(run) < 1:
+            for _ in turn(goals, len(self.pages)):
                 now = phase(self._spent(run), config)
                 batch, figures = collect(
                     environment, observe, learner, deadline, teachers and Coaching(teachers, now.driving)
@@ -128,5 +125,5 @@ class Distillation:
                 run.record(len(batch.inputs), figures | {"driving": now.driving, "ppo_share": now.ppo})
                 if run.check_is_due(sample, len(batch.inputs)):
                     run.check(sample, self.limits, self.seed, machine.threads, shake=False)
-                if len(self.pages) > 1 and progress.updates % PAGE_UPDATES == 0:
+                if self._spent(run) >= 1:
                     return

@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import cycle
-from pathlib import Path
 
 import torch
 
@@ -17,14 +15,13 @@ from hoirefine.learning.goals import Course, Goals
 from hoirefine.learning.networks import Policy
 from hoirefine.learning.observation import Observer
 from hoirefine.learning.ppo import Learner
-from hoirefine.learning.run import Machine, Run
+from hoirefine.learning.records import CRITIC_FIRST
+from hoirefine.learning.run import Machine, Run, Storage, turn
 from hoirefine.motion.body import human_with
 from hoirefine.tracking.limits import Limits
 
 REVISION = 1
 AHEAD = (1, 16)
-CRITIC_FIRST = 4  # updates
-PAGE_UPDATES = 20
 
 # Courses with one number of objects, those of a scene together, and few enough to hold in memory.
 Page = Callable[[], Sequence[Course]]
@@ -48,17 +45,15 @@ class Teaching:
         self.body = human_with(config.hands)
         self.sample = [Goals(page(), self.body) for page in sample]
 
-    def train(self, folder: Path, write: Callable[[Path, bytes], None], seed: int, term: Term) -> Run:
+    def train(self, storage: Storage, seed: int, term: Term) -> Run:
         config, machine = self.config, self.machine
         torch.manual_seed(seed)
         policy = Policy(shape_for(self.sample[0], "mlp", config.widths, AHEAD))
-        with closing(Run(folder, Learner(policy, config.widths, config.ppo, machine.device), write)) as run:
+        with closing(Run(storage, Learner(policy, config.widths, config.ppo, machine.device))) as run:
             torch.manual_seed(seed + run.progress.samples)
             self._check(run, seed)
-            first = run.progress.updates // PAGE_UPDATES % len(self.pages)
-            for page in cycle([*self.pages[first:], *self.pages[:first]]):
-                if self._done(run, term):
-                    break
+            while not self._done(run, term):
+                page = self.pages[run.next_page(len(self.pages))]
                 self._study(Goals(page(), self.body, machine.device), run, seed, term)
             self._check(run, seed)
         return run
@@ -79,11 +74,11 @@ class Teaching:
         with closing(environment.simulator):
             if not progress.updates:
                 fit_normaliser(environment, observe, learner, term.deadline)
-            while not self._done(run, term):
+            for _ in turn(goals, len(self.pages)):
                 batch, figures = collect(environment, observe, learner, term.deadline - progress.check_seconds)
                 figures |= learner.update(batch, 1.0 if progress.updates >= CRITIC_FIRST else None)
                 run.record(len(batch.inputs), figures)
                 if run.check_is_due(self.sample, len(batch.inputs)):
                     self._check(run, seed)
-                if len(self.pages) > 1 and progress.updates % PAGE_UPDATES == 0:
+                if self._done(run, term):
                     return

@@ -11,18 +11,18 @@ from msgspec.structs import replace
 
 from hoirefine.errors import HoirefineError, WorkspaceError
 from hoirefine.learning.config import Preset, StudentConfig
-from hoirefine.learning.records import Hands, read_card
 from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.curriculum import curriculum
 from hoirefine.stages.distilling import Distiller
 from hoirefine.stages.filter import limits_in_force, update_filter
 from hoirefine.stages.guiding import Guided, Recipe, guide_clips
 from hoirefine.stages.holding_out import held_out
-from hoirefine.stages.selection import Clips, carried_over, select
+from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, as_json, read_settings
-from hoirefine.stages.training import Trained, choose_site, seconds_of
+from hoirefine.stages.training import Trained, choose_site, latest, seconds_of
 from hoirefine.stages.wording import count, duration
 from hoirefine.store.index import result_key
-from hoirefine.store.manifest import Entry, Fault, Lesson
+from hoirefine.store.manifest import Fault, Lesson
 from hoirefine.store.workspace import Workspace
 
 MINUTES = 60
@@ -71,10 +71,8 @@ def distill(
     filtered, limits = update_filter(batch, settings), limits_in_force(opened, settings)
     test = held_out(list(filtered.entries.values()), split, test_subjects)
     chosen = [entry for entry in select(filtered.entries.values(), clips) if entry.id not in test]
-    lessons, hands, unused = _lessons(opened, chosen, test) if learning.teachers else ({}, "reduced", {})
-    needs_repair = bool(learning.teachers or learning.refined)
-    unused |= {e.id: "not kept" for e in chosen if not e.zones or (needs_repair and not e.kept)}
-    entries, site = [entry for entry in chosen if entry.id not in unused], choose_site(batch, sim, isaac_python)
+    taught, site = curriculum(batch, chosen, test, learning, limits), choose_site(batch, sim, isaac_python)
+    entries, hands, unused = taught.entries, taught.hands, dict(taught.unused)
 
     def guides(source: Literal["refined", "prepared"], share: float) -> dict[str, str]:
         found = guide_clips(batch, entries, Recipe(source, hands, limits)) if share else {}
@@ -85,7 +83,7 @@ def distill(
     if not (entries := [entry for entry in entries if entry.id not in unused]):
         causes = sorted({*unused.values(), *(["held out"] if test else [])})
         raise WorkspaceError(f"No clip is left to train on: {'; '.join(causes)}. See `hoirefine status`.")
-    lessons = {entry.id: lessons[entry.id] for entry in entries if lessons}
+    lessons = {name: lesson for name, lesson in taught.lessons.items() if name not in unused}
     distiller = Distiller(opened, entries, sorted(test), refined, prepared, lessons, hands, learning, limits, seed)
     trained = _train(batch, distiller, partial(distiller.train, site, batch.cores, seconds), seconds)
 
@@ -98,29 +96,10 @@ def distill(
     return DistillSummary(artifact.name, path, list(own), sorted(test), unused, *figures)
 
 
-def _lessons(
-    workspace: Workspace, entries: list[Entry], test: set[str]
-) -> tuple[dict[str, Lesson], Hands, dict[str, str]]:
-    """The teachers that may be used, their hands, and why each other clip has none."""
-    taught = carried_over(workspace, "teachers", {entry.id: entry for entry in entries})
-    lessons = {name: entry.lesson for name, entry in taught.items() if entry.lesson}
-    cards = {}
-    for weights in {lesson.weights for lesson in lessons.values()}:
-        workspace.files.read(weights)
-        cards[weights] = read_card(workspace.files.path(weights))
-    unused = {entry.id: "no teacher" for entry in entries if entry.id not in lessons}
-    tainted = {weights for weights, card in cards.items() if test.intersection(card.clips)}
-    unused |= {name: "its teacher saw a test clip" for name, lesson in lessons.items() if lesson.weights in tainted}
-    hands = {cards[lesson.weights].hands for name, lesson in lessons.items() if name not in unused}
-    if len(hands) > 1:
-        raise WorkspaceError("Some teachers have full hands and some reduced. Narrow --clips, or train them alike.")
-    return lessons, hands.pop() if hands else "reduced", unused
-
-
 def _train(batch: Batch, distiller: Distiller, work: "partial[Trained]", seconds: float) -> Trained:
     samples = distiller.config.samples
     key = result_key("distilled", distiller.key, str(seconds), samples)
-    if stored := batch.workspace.index.get(key, Trained):
+    if stored := latest(batch.workspace, key):
         return stored
     budget = f"{samples:,} samples" if samples else duration(seconds)
     batch.reporter.say(

@@ -14,8 +14,7 @@ from hoirefine.motion.guide import Guide
 from hoirefine.stages.grouping import subject_of
 from hoirefine.stages.pages import load_course, load_page, paged, sampled
 from hoirefine.stages.settings import as_json
-from hoirefine.stages.training import Site, Trained, run_folder, sole_use
-from hoirefine.store.disk import write_atomically
+from hoirefine.stages.training import Site, Trained, storage
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry, Lesson
 from hoirefine.store.workspace import Workspace
@@ -58,11 +57,10 @@ class Distiller:
             courses = [main]
             if self.refined and entry.id in self.prepared:
                 share, guide = self.config.refined, files.get(self.prepared[entry.id], Guide)
-                courses = [replace(main, weight=share), replace(main, guide=guide, weight=1 - share)]
+                courses = [replace(main, weight=share), replace(main, guide=guide, weight=1 - share, origin=main.guide)]
             if (lesson := self.lessons.get(entry.id)) and lesson.guide:
-                # A teacher's labels are good only near its own guide.
                 taught = replace(main, guide=files.get(lesson.guide, Guide))
-                pairings += [Pairing(replace(c, origin=taught.guide), taught, teacher(lesson.weights)) for c in courses]
+                pairings += [Pairing(course, taught, teacher(lesson.weights)) for course in courses]
             else:
                 pairings += [Pairing(course, None, None) for course in courses]
         return sorted(pairings, key=lambda pairing: pairing.course.guide.scene_xml)
@@ -72,12 +70,14 @@ class Distiller:
         sample = [
             partial(load_page, self.workspace, page, self.refined or self.prepared) for page in sampled(self.entries)
         ]
-        body, folder = human_with(self.hands), run_folder(self.workspace, "student", self.key)
-        with sole_use(folder):
+        body = human_with(self.hands)
+        with storage(self.workspace, "student", self.key) as place:
             settings = self.config, self.limits, site.machine(threads), seconds, self.seed
-            run = student.Distillation(pages, sample, body, *settings).train(folder, write_atomically)
+            run = student.Distillation(pages, sample, body, *settings).train(place)
         clips, subjects = [entry.id for entry in self.entries], sorted(set(map(subject_of, self.entries)))
         card = Card(
             VERSION, "student", body.name, self.hands, run.best.shape, clips, subjects, run.progress, self.held_out
         )
-        return Trained(self.workspace.files.put_weights(encode(run.best, card)), run.progress)
+        trained = Trained(self.workspace.files.put_weights(encode(run.best, card)), run.progress)
+        self.workspace.index.put(self.key, trained)
+        return trained

@@ -88,6 +88,8 @@ def evaluate(
         opened.artifact("teachers", ["teachers"])
         entries = {entry.id: entry for entry in select(current(opened).values(), clips)}
         sections = {"teachers": _of_teachers(opened, entries, limits, seed)}
+        if sections["teachers"] and (untaught := len(entries) - len(sections["teachers"])):
+            batch.reporter.say(f"Not counted, for want of a teacher: {count(untaught, 'clip')}.")
     else:
         weights, card = find_student(opened, checkpoint)
         entries = {entry.id: entry for entry in select(update_filter(batch, settings).entries.values(), clips)}
@@ -125,10 +127,17 @@ def _of_student(
         }
 
     subjects, held_out, sections = set(card.subjects), set(card.held_out), {}
-    for name, seen in (("training", True), ("test", False)):
-        own = [e for e in entries if e.zones and (subject_of(e) in subjects and e.id not in held_out) == seen]
-        sections[f"{name} subjects, refined"] = exams([entry for entry in own if entry.kept], "refined")
-        sections[f"{name} subjects, unrefined"] = exams(own, "prepared")
+    parts: dict[str, list[Entry]] = {
+        "training subjects": [],
+        "test clips of training subjects": [],
+        "test subjects": [],
+    }
+    for entry in entries:
+        seen = "test clips of training subjects" if entry.id in held_out else "training subjects"
+        parts[seen if subject_of(entry) in subjects else "test subjects"] += [entry] if entry.zones else []
+    for name, own in parts.items():
+        sections[f"{name}, refined"] = exams([entry for entry in own if entry.kept], "refined")
+        sections[f"{name}, unrefined"] = exams(own, "prepared")
     return sections
 
 
@@ -168,7 +177,7 @@ def _export(batch: Batch, sections: dict[str, Exams], out: Path, names: dict[str
     work = {}
     for section, exams in sections.items():
         for clip, exam in exams.items():
-            folder = (out / section.replace(" subjects, ", "-") if nested else out) / names[clip]
+            folder = (out / "-".join(section.replace(",", "").split()) if nested else out) / names[clip]
             if mujoco.holds_other_files(folder):
                 raise ConfigError(f"{folder} holds files that hoirefine did not export. Name another folder.")
             if isinstance(exam, Exam):

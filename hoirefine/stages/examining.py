@@ -33,7 +33,7 @@ SECONDS_PER_FRAME = 0.1
 class Result(Struct, frozen=True):
     """`score` counts every attempt, and `passing` is the share that also pass the filter.
 
-    `baselines` are the plan's controls in `open loop`, and the teacher's `feedback alone`, without its network.
+    `baselines` are the plan's controls in `open loop`, and the teacher's `base alone`, without its network.
     """
 
     frames: float
@@ -76,9 +76,7 @@ class Exam:
 
     def take(self) -> Result:
         goals, control, _ = self._prepared()
-        baselines = {"open loop": self._open_loop(goals, self.plan)} if self.plan else {}
-        if goals.courses[0].guide.feedback:
-            baselines["feedback alone"] = goals.base
+        baselines = {"open loop": self._open_loop(goals, self.plan), "base alone": goals.base} if self.plan else {}
         scores = {name: every_attempt(self._play(goals, each)) for name, each in baselines.items()}
         played = self._play(goals, control)
         return Result(

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from hoirefine.judging.choice import best
+from hoirefine.judging.choice import ranked
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.contacts import update_contacts
 from hoirefine.stages.decided import Decided, tally_decisions, with_decision
@@ -112,10 +112,11 @@ def _filter(
 def _judge(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:
     capture, zones = workspace.capture(entry), workspace.zones(entry)
     attempts = dict(zip(workspace.rollouts(entry), entry.attempts, strict=True))
-    rollout = best(attempts, limits) if len(attempts) > 1 else next(iter(attempts), None)
+    order = ranked(attempts, limits) if len(attempts) > 1 else list(attempts)
+    rollout = next(iter(order), None)
     result = verdict(capture, zones, rollout, limits)
     if rollout:
-        entry = replace(entry, attempts=(attempts.pop(rollout), *attempts.values()))
+        entry = replace(entry, attempts=tuple(attempts[each] for each in order))
     elif result.rule != Rule.CAPTURE:
         return entry
     first, last = map(int, result.frames)

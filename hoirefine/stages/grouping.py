@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from hoirefine.errors import ConfigError
+from hoirefine.formats.sources import omomo
 from hoirefine.stages.wording import count
 from hoirefine.store.manifest import Entry
 
@@ -12,6 +13,13 @@ Group = list[Entry]
 
 def subject_of(entry: Entry) -> str:
     return f"{entry.source}/{entry.subject}"
+
+
+def paper_split(entry: Entry) -> str:
+    """InterMimic's tensors carry no split, and are named after OMOMO's subjects."""
+    return (
+        entry.paper_split or entry.split or (omomo.paper_split(entry.subject) if entry.source == "intermimic" else "")
+    )
 
 
 def _frames(entries: Iterable[Entry]) -> int:
@@ -32,7 +40,7 @@ def group_clips(entries: Iterable[Entry], teachers: int) -> dict[str, Group]:
     """
     kinds: dict[tuple[str, str, str], dict[str, Group]] = defaultdict(lambda: defaultdict(list))
     for entry in sorted(entries, key=lambda entry: entry.id):
-        kinds[entry.source, entry.split, entry.paper_split][entry.subject].append(entry)
+        kinds[entry.source, entry.split, paper_split(entry)][entry.subject].append(entry)
     if teachers < len(kinds):
         raise ConfigError(
             f"These clips need at least {count(len(kinds), 'teacher')}, since none mixes sources or splits. "

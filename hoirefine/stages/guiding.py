@@ -33,6 +33,11 @@ from hoirefine.tracking.rules import first_failure
 SECONDS_PER_MOTION_SECOND = {"prepared": 0.3, "refined": 0.02, "plan": 0.02, "feedback": 2.5}
 
 
+def plan_of(entry: Entry) -> Attempt | None:
+    """A teacher never follows a teacher, or each run would change the input of the next."""
+    return next((attempt for attempt in entry.attempts if attempt.maker != "teacher"), None)
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Follow the `prepared` capture, the `refined` clip's poses, or its `plan`, perhaps with `feedback`."""
@@ -44,9 +49,9 @@ class Recipe:
     mass_scale: float = 1.0
 
     def attempt(self, entry: Entry) -> Attempt | None:
-        """A teacher never follows a teacher, or each run would change the input of the next."""
-        usable = (each for each in entry.attempts if self.source == "refined" or each.maker != "teacher")
-        return None if self.source == "prepared" else next(usable, None)
+        if self.source == "refined":
+            return entry.attempts[0]
+        return None if self.source == "prepared" else plan_of(entry)
 
 
 class Guided(Struct, frozen=True):

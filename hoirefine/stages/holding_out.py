@@ -4,16 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hoirefine.errors import ConfigError
-from hoirefine.formats.sources.omomo import paper_split
-from hoirefine.stages.grouping import subject_of
+from hoirefine.stages.grouping import paper_split, subject_of
 from hoirefine.store.manifest import Entry
 
 TRAINING = ("", "train")
-
-
-def _paper_split(entry: Entry) -> str:
-    """InterMimic's tensors carry no split, and are named after OMOMO's subjects."""
-    return entry.paper_split or entry.split or (paper_split(entry.subject) if entry.source == "intermimic" else "")
 
 
 def _listed(entries: Sequence[Entry], path: Path) -> set[str]:
@@ -49,7 +43,7 @@ def held_out(entries: Sequence[Entry], split: Path | str | None, subjects: Seque
     if split is None and subjects:
         return found
     if split is None or split == "paper":
-        listed = {entry.id for entry in entries if _paper_split(entry) not in TRAINING}
+        listed = {entry.id for entry in entries if paper_split(entry) not in TRAINING}
     elif split == "publisher":
         listed = {entry.id for entry in entries if entry.split not in TRAINING}
     else:

@@ -1,8 +1,5 @@
 """Let a trained controller play a clip, as one more attempt to repair it."""
 
-from pathlib import Path
-from typing import Any
-
 from msgspec.structs import replace
 
 from hoirefine.judging.choice import best, improves
@@ -21,7 +18,8 @@ from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.rules import first_failure
 
-REVISION = 1
+REVISION = 2
+NETWORK = "weights"  # the setting by which an attempt names its maker's file
 SECONDS_PER_FRAME = 0.005
 
 
@@ -29,17 +27,16 @@ def perform(
     workspace: Workspace,
     entry: Entry,
     guide: str,
-    weights: Path,
+    weights: str,
     tries: int,
     limits: Limits,
-    settings: dict[str, Any],
     seed: int,
 ) -> Entry:
     """The entry with its best rollout as the only attempt, or with none if one that it has is about as good.
 
     The first try starts on the guide. If nothing passes, `tries` more start with a small push.
     """
-    (policy, card), course = load_policy(weights), load_course(workspace, entry, guide)
+    (policy, card), course = load_policy(workspace.files.path(weights)), load_course(workspace, entry, guide)
     goals, earlier = Goals([course], human_with(card.hands)), workspace.rollouts(entry)
     control = controller(goals, policy)
     found: list[Rollout] = []
@@ -52,4 +49,6 @@ def perform(
                 found = [best([*found, judge(course.capture, course.zones, goals.body, trajectory)], limits)]
     if earlier and not improves(found[0], best(earlier, limits), limits):
         return replace(entry, attempts=())
-    return with_attempt(workspace, entry, Reference(goals.body.name, course.guide.reference), found[0], settings, seed)
+    return with_attempt(
+        workspace, entry, Reference(goals.body.name, course.guide.reference), found[0], {NETWORK: weights}, seed
+    )

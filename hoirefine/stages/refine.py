@@ -15,7 +15,6 @@ from hoirefine.repair.config import RepairConfig
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.contacts import update_contacts
 from hoirefine.stages.filter import judge_clips, limits_in_force
-from hoirefine.stages.grouping import group_clips
 from hoirefine.stages.planning import SECONDS_PER_MOTION_SECOND, plan_clips, screen_clips
 from hoirefine.stages.selection import Clips, can_be_judged, carried_over, select, spread
 from hoirefine.stages.settings import Config, as_json, read_settings
@@ -70,6 +69,7 @@ def refine(
     chosen = spread(select(parent.entries.values(), clips), sample)
     school = None
     if teachers:  # these import torch, which the planner does without
+        from hoirefine.stages.grouping import group_clips
         from hoirefine.stages.teaching import School
         from hoirefine.stages.training import choose_site, seconds_of
 
@@ -98,7 +98,9 @@ def refine(
             batch.reporter.say(f"{entry.name} keeps its earlier attempts, and gets no new one: {entry.fault.message}")
 
     details: dict[str, object] = {}
-    pupils = [artifact.entries[name] for name, entry in found.items() if not entry.fault]
+    # A fault with a rule is the capture's. Any other is the planner's, and a teacher may yet succeed.
+    sound = [name for name, entry in found.items() if not (entry.fault and entry.fault.rule)]
+    pupils = [replace(artifact.entries[name], fault=None) for name in sound]
     if school and pupils:
         taught = school.teach(parent, pupils)
         for name, fault in taught.faults.items():

@@ -9,7 +9,6 @@ from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.filter import judge_clips
 from hoirefine.stages.guiding import Guided, Recipe, guide_clips
 from hoirefine.stages.students import find_student
-from hoirefine.store.disk import checksum
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry
 from hoirefine.tracking.limits import Limits
@@ -20,15 +19,14 @@ def try_student(
 ) -> dict[str, Entry]:
     """The clips that it repairs, each with that attempt."""
     workspace, (path, card) = batch.workspace, find_student(batch.workspace, student)
-    settings = {"student": checksum(path.read_bytes())}
-    copy = workspace.files.path(workspace.files.put_weights(path.read_bytes()))  # where a cluster's nodes see it
+    weights = workspace.files.put_weights(path.read_bytes())
     sound = [entry for entry in judge_clips(batch, entries, limits)[0].values() if not entry.fault]
     found = guide_clips(batch, sound, Recipe("prepared", card.hands, limits, seed))
     guides = {name: each.guide for name, each in found.items() if isinstance(each, Guided)}
 
     def task(entry: Entry) -> Task[Entry]:
-        work = partial(performing.perform, workspace, entry, guides[entry.id], copy, 0, limits, settings, seed)
-        key = result_key("student", performing.REVISION, settings, guides[entry.id], entry, seed)
+        work = partial(performing.perform, workspace, entry, guides[entry.id], weights, 0, limits, seed)
+        key = result_key("student", performing.REVISION, weights, guides[entry.id], entry, seed)
         return Task(key, work, entry.frames * performing.SECONDS_PER_FRAME)
 
     played = batch.update("Student's attempts", [entry for entry in sound if entry.id in guides], task)[0]

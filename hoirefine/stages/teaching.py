@@ -71,6 +71,8 @@ class School:
                 }
             else:
                 faults |= dict.fromkeys(tutor.guides, state)
+        if idle := sum(isinstance(each, Trained) and each.progress.idle for each in states.values()):
+            batch.reporter.say(f"Too small a budget left {count(idle, 'teacher')} untrained. Raise --minutes to go on.")
         artifact = self._publish(parent, lessons, faults)
         return Taught(artifact.name, summaries, self._perform(entries, lessons), faults)
 
@@ -95,18 +97,21 @@ class School:
             return workspace.publish("teachers", entries.values(), [parent], as_json(self.config), self.seed)
 
     def _perform(self, entries: Sequence[Entry], lessons: dict[str, Lesson]) -> dict[str, Entry]:
-        workspace, settings = self.batch.workspace, as_json(self.config)
+        workspace = self.batch.workspace
 
         def task(entry: Entry) -> Task[Entry]:
             lesson, rivals = lessons[entry.id], sorted(attempt.rollout for attempt in entry.attempts)
-            network = lesson.guide or "", workspace.files.path(lesson.weights), ATTEMPTS
-            work = partial(performing.perform, workspace, entry, *network, self.limits, settings, self.seed)
+            network = lesson.guide or "", lesson.weights, ATTEMPTS
+            work = partial(performing.perform, workspace, entry, *network, self.limits, self.seed)
             key = result_key(
                 "perform", performing.REVISION, lesson, entry.zones, rivals, as_json(self.limits), self.seed
             )
             return Task(key, work, entry.frames * performing.SECONDS_PER_FRAME)
 
         played = self.batch.update("Teachers' attempts", [e for e in entries if e.id in lessons], task)[0]
+        for entry in played.values():
+            if entry.fault:
+                self.batch.reporter.say(f"{entry.name} gets no attempt from its teacher: {entry.fault.message}")
         return {name: entry for name, entry in played.items() if entry.attempts and not entry.fault}
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from hoirefine.stages.batch import Batch
-from hoirefine.stages.training import Site, Trained
+from hoirefine.stages.training import Site, Trained, latest
 from hoirefine.stages.tutoring import Tutor
 from hoirefine.stages.wording import count, duration
 from hoirefine.store.index import result_key
@@ -49,7 +49,7 @@ def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> d
     """`budget` is the wall clock in seconds, with that of earlier runs of the same teachers."""
     index, patient = batch.workspace.index, budget < math.inf
     ledger = result_key("teachers' time", [tutor.key for tutor in tutors])
-    states: dict[str, Trained | Fault] = {t.name: state for t in tutors if (state := index.get(t.key, Trained))}
+    states: dict[str, Trained | Fault] = {t.name: state for t in tutors if (state := latest(batch.workspace, t.key))}
     begun = time.time() - (index.get(ledger, Spent) or Spent(0)).seconds
     while busy := [tutor for tutor in tutors if not _finished(tutor, states.get(tutor.name), patient)]:
         left = begun + budget - time.time()
@@ -66,8 +66,14 @@ def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> d
             for tutor in sorted(busy, key=lambda tutor: -needs[tutor.name])
         }
         seconds = {name: share * max(span, 1) if patient else needs[name] for name, share in shares.items()}
-        states |= batch.map("Training", work, seconds, isolated=True, cpus=threads, gpus=site.gpus)
-        index.put(ledger, Spent(time.time() - begun))
+        try:
+            states |= batch.map("Training", work, seconds, isolated=True, cpus=threads, gpus=site.gpus)
+        finally:
+            index.put(ledger, Spent(time.time() - begun))
         passed = sum(isinstance(state, Trained) and state.progress.passed for state in states.values())
         batch.reporter.say(f"After {duration(time.time() - begun)}: {passed} of {count(len(tutors), 'teacher')} pass.")
+    for tutor in tutors:
+        if isinstance(fault := states[tutor.name], Fault) and (earlier := latest(batch.workspace, tutor.key)):
+            batch.reporter.say(f"The teacher {tutor.name} keeps its earlier weights: {fault.message}")
+            states[tutor.name] = earlier
     return states

@@ -11,11 +11,12 @@ import torch
 from filelock import FileLock, Timeout
 from msgspec import Struct
 
-from hoirefine.errors import ConfigError, WorkspaceError
+from hoirefine.errors import ClipError, ConfigError, WorkspaceError
 from hoirefine.learning.records import Progress
-from hoirefine.learning.run import Machine
+from hoirefine.learning.run import Machine, Storage
 from hoirefine.physics import backends
 from hoirefine.stages.batch import Batch
+from hoirefine.store.disk import write_atomically
 from hoirefine.store.workspace import Workspace
 
 ENVS_ON_A_CPU, ENVS_ON_A_GPU = 64, 4096
@@ -65,15 +66,23 @@ def seconds_of(minutes: float | None) -> float:
     return math.inf if minutes is None else 60 * minutes
 
 
-def run_folder(workspace: Workspace, name: str, key: str) -> Path:
-    """The name is for people, in TensorBoard, and comes from users' files."""
-    return workspace.path / "runs" / f"{re.sub(r'[^A-Za-z0-9+]+', '-', name)[:60]}-{key[:12]}"
+def latest(workspace: Workspace, key: str) -> Trained | None:
+    """None if there is no such result, or if its weights are damaged."""
+    if trained := workspace.index.get(key, Trained):
+        try:
+            workspace.files.read(trained.weights)
+        except ClipError:
+            return None
+    return trained
 
 
 @contextmanager
-def sole_use(folder: Path) -> Iterator[None]:
+def storage(workspace: Workspace, name: str, key: str) -> Iterator[Storage]:
+    """The sole use of a run's folder. Its name is for people, in TensorBoard, and comes from users' files."""
+    folder = workspace.path / "runs" / f"{re.sub(r'[^A-Za-z0-9+]+', '-', name)[:60]}-{key[:12]}"
     try:
         with FileLock(folder / "lock", timeout=LOCK_SECONDS):
-            yield
+            earlier = latest(workspace, key)
+            yield Storage(folder, write_atomically, workspace.files.path(earlier.weights) if earlier else None)
     except Timeout as error:
         raise WorkspaceError(f"Another command is training in {folder}. Wait for it, or stop it.") from error

@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from hoirefine.learning import teacher
 from hoirefine.learning.config import TeacherConfig
@@ -12,8 +11,7 @@ from hoirefine.learning.weights import encode
 from hoirefine.stages.grouping import subject_of
 from hoirefine.stages.pages import load_page, paged, sampled
 from hoirefine.stages.settings import as_json
-from hoirefine.stages.training import Site, Trained, run_folder, sole_use
-from hoirefine.store.disk import write_atomically
+from hoirefine.stages.training import Site, Trained, storage
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import Workspace
@@ -37,10 +35,6 @@ class Tutor:
         settings = as_json(self.config) | {"samples": 0}
         return result_key("teacher", teacher.REVISION, clips, settings, as_json(self.limits), self.seed)
 
-    @property
-    def folder(self) -> Path:
-        return run_folder(self.workspace, f"teacher {self.name}", self.key)
-
     def train(self, site: Site, threads: int, seconds: float, until: float, patient: bool) -> Trained:
         """For so many seconds, but not past the `time.time()` of `until`."""
         term = teacher.Term(time.monotonic() + min(seconds, until - time.time()), patient)
@@ -48,9 +42,9 @@ class Tutor:
             [partial(load_page, self.workspace, page, self.guides) for page in shared(self.entries)]
             for shared in (paged, sampled)
         )
-        with sole_use(self.folder):
+        with storage(self.workspace, f"teacher {self.name}", self.key) as place:
             teaching = teacher.Teaching(pages, sample, self.config, self.limits, site.machine(threads))
-            run = teaching.train(self.folder, write_atomically, self.seed, term)
+            run = teaching.train(place, self.seed, term)
         clips, subjects = [entry.id for entry in self.entries], sorted(set(map(subject_of, self.entries)))
         card = Card(
             VERSION, "teacher", teaching.body.name, self.config.hands, run.best.shape, clips, subjects, run.progress

@@ -10,13 +10,20 @@ import mujoco
 import numpy as np
 import onnxruntime
 import pytest
+from msgspec.structs import replace
 from published import layouts
 from published.models import Models, save_chumpy
 from published.scene import standing_scene
 
 import hoirefine
 from hoirefine.errors import ConfigError, WorkspaceError
+from hoirefine.learning.config import StudentConfig
+from hoirefine.learning.records import read_card
+from hoirefine.stages.batch import Batch
+from hoirefine.stages.curriculum import curriculum
+from hoirefine.stages.performing import NETWORK
 from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.limits import Limits
 
 CLIPS = [f"Date01_Sub0{subject}_box" for subject in (1, 2)]
 TINY = """
@@ -90,7 +97,7 @@ def test_the_student_plays_another_workspace_and_spares_the_planner(here):
         "test subjects, unrefined": [f"behave/{CLIPS[1]}"],
     }
     mass = hoirefine.load(CLIPS[1]).capture.objects[0].mass
-    heavy = mujoco.MjModel.from_xml_path(f"out/test-unrefined/{CLIPS[1]}/scene.xml")
+    heavy = mujoco.MjModel.from_xml_path(f"out/test-subjects-unrefined/{CLIPS[1]}/scene.xml")
     assert heavy.body("object").mass == pytest.approx(10 * mass, rel=1e-4)
     refined = hoirefine.refine(workspace="raw", student="hoirefine-data")
     assert (refined.makers, refined.computed) == ({"student": 2}, 0)
@@ -130,6 +137,25 @@ def test_a_teacher_that_saw_a_test_clip_is_not_used(here):
     hoirefine.refine(teachers=1, config="tiny.toml")
     with pytest.raises(WorkspaceError, match="its teacher saw a test clip"):
         hoirefine.distill(config="tiny.toml", test_subjects="Sub02")
+
+
+def test_a_rollout_by_a_network_that_saw_a_test_clip_is_not_used(here):
+    batch = Batch(workspace := Workspace(), 1, progress=False)
+    entry, student = workspace.artifact("filtered").entries[f"behave/{CLIPS[1]}"], hoirefine.load_student().weights.name
+    entry = replace(entry, attempts=(replace(entry.attempts[0], settings={NETWORK: student}),))
+    alone = StudentConfig(teachers=False)
+    assert curriculum(batch, [entry], set(), alone, Limits()).entries == [entry]
+    assert curriculum(batch, [entry], {f"behave/{CLIPS[0]}"}, alone, Limits()).unused == {entry.id: "not kept"}
+
+
+def test_a_larger_budget_continues_even_without_the_checkpoint(here):
+    before = hoirefine.refine(teachers=17, config="tiny.toml", clips=CLIPS[0]).teachers[0]
+    shutil.rmtree("hoirefine-data/runs")
+    Path("more.toml").write_text(TINY.replace("samples = 100", "samples = 120"))
+    hoirefine.refine(teachers=17, config="more.toml", clips=CLIPS[0])
+    lesson = (workspace := Workspace()).artifact("teachers", ["teachers"]).entries[f"behave/{CLIPS[0]}"].lesson
+    checks = read_card(workspace.files.path(lesson.weights)).progress.checks
+    assert [check.samples for check in checks] == [0, before.samples, 128]
 
 
 def test_a_killed_run_resumes_and_needs_no_plan(here, command):

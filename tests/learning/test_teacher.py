@@ -7,7 +7,7 @@ from hoirefine.errors import WorkspaceError
 from hoirefine.learning.attempts import play, pushes
 from hoirefine.learning.config import PRESETS, PpoConfig, TeacherConfig
 from hoirefine.learning.control import controller
-from hoirefine.learning.run import CHECKPOINT, Machine
+from hoirefine.learning.run import CHECKPOINT, Machine, Storage
 from hoirefine.learning.teacher import Teaching, Term
 from hoirefine.motion.body import human, human_with
 from hoirefine.physics import backends
@@ -30,7 +30,7 @@ def trained(courses, folder, samples, machine=CPU, envs=32):
     config = TeacherConfig(widths=(32,), samples=samples, ppo=PpoConfig(envs, 8, noise=0.06, kl=0.3, discount=0.8))
     pages = [lambda each=each: [each] for each in courses]
     teaching = Teaching(pages, pages[:1], config, Limits(), machine)
-    return teaching.train(folder, write_atomically, 0, Term()), teaching.sample[0]
+    return teaching.train(Storage(folder, write_atomically), 0, Term()), teaching.sample[0]
 
 
 def body_error(goals, control):
@@ -46,8 +46,7 @@ def test_a_teacher_improves_and_runs_in_cpu_mujoco(course, tmp_path, sim):
     assert list(tmp_path.glob("events.out.tfevents.*"))
 
 
-def test_training_repeats_and_resumes_over_pages_with_other_objects(course, tmp_path, monkeypatch):
-    monkeypatch.setattr("hoirefine.learning.teacher.PAGE_UPDATES", 3)
+def test_training_repeats_and_resumes_over_pages_with_other_objects(course, tmp_path):
     courses = [course(6), course(6, boxes=2)]
     first, again = (trained(courses, tmp_path / name, 200, envs=4)[0] for name in "ab")
     assert all(map(torch.equal, first.learner.parameters(), again.learner.parameters()))
@@ -68,5 +67,5 @@ def test_the_papers_settings_keep_their_learning_rate(course, tmp_path):
     paper = PRESETS["paper"]["teachers"]
     config = replace(paper, widths=(8,), samples=40, ppo=replace(paper.ppo, envs=2, horizon=4))
     pages = [lambda: [course(4, body=human_with("full"))]]
-    run = Teaching(pages, pages, config, Limits(), CPU).train(tmp_path, write_atomically, 0, Term())
+    run = Teaching(pages, pages, config, Limits(), CPU).train(Storage(tmp_path, write_atomically), 0, Term())
     assert {group["lr"] for group in run.learner.optimiser.param_groups} == {2e-5} and run.progress.updates == 5

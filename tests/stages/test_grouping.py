@@ -26,6 +26,11 @@ def test_subjects_share_teachers_by_length_but_never_across_splits():
         group_clips(CLIPS, 1)
 
 
+def test_intermimics_test_subject_shares_no_teacher():
+    clips = [clip(f"sub{number}", source="intermimic") for number in (1, 8, 14)]
+    assert list(group_clips(clips, 2)) == ["intermimic/sub1+sub8", "intermimic/sub14"]
+
+
 @given(st.lists(st.tuples(*map(st.sampled_from, ("abcdef", "xy", ("train", "test")))), min_size=1), st.integers(4, 30))
 def test_every_clip_has_one_teacher_and_none_mixes_sources_or_splits(facts, teachers):
     clips = [clip(subject, take, source, split=split) for take, (subject, source, split) in enumerate(facts)]
