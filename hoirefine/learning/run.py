@@ -27,7 +27,7 @@ from hoirefine.tracking.limits import Limits
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECK_FRAMES, FEWEST_ATTEMPTS = 16_000, 6
-SAMPLES_PER_CHECKED_FRAME, UPDATES_PER_CHECK, SAVE_SECONDS = 8, 10, 30
+SAMPLES_PER_CHECKED_FRAME, UPDATES_PER_CHECK, SAVE_SECONDS = 8, 40, 30
 FRAMES_PER_UPDATE, SHORTEST_TURN = 200, 3
 AVERAGING = 0.1  # at each update; a mean of recent weights is steadier than the last
 

@@ -13,8 +13,8 @@ class State:
     """Environments come first. Solids are the body's links and then the objects.
 
     `forces` (envs, solids, 1 + objects, 3) is the world force on each solid from the ground and from each object.
-    After a step it may be that of the last substep. Arrays are NumPy's on the CPU and torch's on a GPU, and no later
-    call changes them.
+    After a step it is that of the last substep, and in a state that has just been set it may be zero.
+    Arrays are NumPy's on the CPU and torch's on a GPU, and no later call changes them.
     """
 
     qpos: AnyArray
