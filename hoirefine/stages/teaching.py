@@ -82,9 +82,10 @@ class School:
         if groups != subjects or groups < self.teachers:
             batch.reporter.say(f"The clips are of {count(subjects, 'subject')}, who get {count(groups, 'teacher')}.")
         guiding = frames / FPS * SECONDS_PER_MOTION_SECOND[recipe.source] / min(batch.cores, len(entries))
+        training = expected(batch, self.site, frames, groups, self.config.samples, self.seconds)
         batch.reporter.say(
             f"Teaching {count(len(entries), 'clip')}: expect {duration(guiding)} for any new guides, and then training "
-            f"for {expected(batch, self.site, frames, groups, self.seconds)}. If it is stopped, the same command "
+            f"for {training}. If it is stopped, the same command "
             f"resumes. Curves: tensorboard --logdir {batch.workspace.path / 'runs'}"
         )
 

@@ -38,11 +38,11 @@ def _need(tutor: Tutor, state: Trained | Fault | None) -> float:
     return math.sqrt(failing + 0.05) * sum(entry.frames for entry in tutor.entries)
 
 
-def expected(batch: Batch, site: Site, frames: int, teachers: int, budget: float) -> str:
+def expected(batch: Batch, site: Site, frames: int, teachers: int, samples: int, budget: float) -> str:
     if budget < math.inf:
         return f"at most {duration(budget)}"
     speed = SAMPLES_PER_SECOND[site.gpus] * (min(teachers, batch.slots(1, 1)) if site.gpus else batch.cores)
-    return f"about {duration(SAMPLES_PER_FRAME * frames / speed)}, which --minutes would bound"
+    return f"about {duration((samples * teachers or SAMPLES_PER_FRAME * frames) / speed)}, which --minutes would bound"
 
 
 def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> dict[str, Trained | Fault]:
