@@ -16,7 +16,7 @@ function curveCard([name, checks]) {
   const minutes = largest(checks.map((check) => check.seconds)) / 60;
   return html("div", { class: "card" },
     html("h3", {}, name),
-    svg("svg", { viewBox: "0 0 200 88" },
+    svg("svg", { viewBox: "0 0 200 90" },
       [4, 76].map((y) => svg("rect", { x: 10, y, width: 190, height: 0.5, fill: colours.rule })), CURVES.map(curve),
       svg("text", { y: 8 }, "1"), svg("text", { y: 78 }, "0"),
       svg("text", { x: 200, y: 87, "text-anchor": "end" }, `${whole(most)} samples, ${minutes.toFixed(1)} min`)));
