@@ -11,7 +11,7 @@ from hoirefine.motion.rollout import Rollout
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import Scene
 
-REVISION = 1
+REVISION = 2
 # A failed plan is followed until shortly before it is this far from the capture, in metres.
 LOST_OBJECT, LOST_BODY, RUN_UP = 0.25, 0.3, 10
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hoirefine.learning.attempts import play, pushes, shaken
 from hoirefine.learning.goals import Course, Goals
-from hoirefine.motion.body import Body
+from hoirefine.learning.guides import transferred
 from hoirefine.motion.guide import Feedback, Guide
 from hoirefine.motion.rollout import Rollout
 from hoirefine.physics.kinematics import Kinematics
@@ -27,13 +27,16 @@ def _with_feedback(guide: Guide, kinematics: Kinematics, plan: Rollout, style: S
     return replace(guide, ctrl=guide.ctrl + np.pad(shifts, after[:2]), feedback=padded)
 
 
-def steadied(course: Course, plan: Rollout, body: Body, limits: Limits, seed: int) -> Guide:
-    """The guide with the feedback under which pushed attempts last longest, with and without noise on the targets."""
-    best, longest, rng = course.guide, -1.0, np.random.default_rng(seed)
-    kinematics, pushed = Kinematics(Scene(best.scene_xml, body)), pushes(seed, 2 * TRIALS, "feedback")
+def steadied(course: Course, plan: Rollout, old: Scene, new: Scene, limits: Limits, seed: int) -> Guide:
+    """The guide in the `new` scene, with the feedback under which pushed attempts there last longest.
+
+    Half of the attempts have noise on their targets.
+    """
+    best, longest, rng = transferred(course.guide, old, new), -1.0, np.random.default_rng(seed)
+    kinematics, pushed = Kinematics(old), pushes(seed, 2 * TRIALS, "feedback")
     for style in islice(chain(FIRST_STYLES, map(Style.drawn, repeat(rng))), STYLES if best.simulated else 0):
-        guide = _with_feedback(course.guide, kinematics, plan, style)
-        goals = Goals([replace(course, guide=guide)], body)
+        guide = transferred(_with_feedback(course.guide, kinematics, plan, style), old, new)
+        goals = Goals([replace(course, guide=guide)], new.body)
         share = 0.8 * play(goals, goals.base, pushed[:TRIALS], limits).lasted.mean() / len(goals)
         if share + 0.2 > longest:
             share += 0.2 * play(goals, shaken(goals.base, seed), pushed[TRIALS:], limits).lasted.mean() / len(goals)

@@ -95,12 +95,14 @@ def _guide(workspace: Workspace, entry: Entry, parts: list[str], recipe: Recipe)
             guide = guides.following(scene, reference, rollout)
         else:
             guide = guides.planned(scene, reference, rollout, passes=passes)
-        if recipe.source == "feedback":
-            guide = steadied(Course(capture, zones, guide), rollout, body, recipe.limits, recipe.seed)
     else:
         preparation = repair.prepare(capture, zones, hulls, body, RepairConfig(), recipe.seed)
         scene = preparation.scene
         guide = guides.following(scene, preparation.goal().qpos)
     objects, body = heavier(capture, recipe.mass_scale).objects, human_with(recipe.hands)
     wanted = Scene(scene_xml(body, objects, hulls, capture.supports), body)
-    return Guided(files.put(guides.transferred(guide, scene, wanted)), attempt.rollout if attempt else None)
+    if attempt and recipe.source == "feedback":
+        guide = steadied(Course(capture, zones, guide), rollout, scene, wanted, recipe.limits, recipe.seed)
+    else:
+        guide = guides.transferred(guide, scene, wanted)
+    return Guided(files.put(guide), attempt.rollout if attempt else None)
