@@ -33,8 +33,7 @@ def curriculum(batch: Batch, chosen: list[Entry], test: set[str], config: Studen
 
     @cache
     def card(weights: str) -> Card:
-        files.read(weights)
-        return read_card(files.path(weights))
+        return read_card(files.checked_path(weights))
 
     @cache
     def tainted(weights: str | None) -> bool:

@@ -6,15 +6,14 @@ from functools import cache, partial
 from hoirefine.learning import student
 from hoirefine.learning.config import StudentConfig
 from hoirefine.learning.networks import Policy
-from hoirefine.learning.records import VERSION, Card, Hands
+from hoirefine.learning.records import Hands
 from hoirefine.learning.student import Pairing
-from hoirefine.learning.weights import encode, load_policy
+from hoirefine.learning.weights import load_policy
 from hoirefine.motion.body import human_with
 from hoirefine.motion.guide import Guide
-from hoirefine.stages.grouping import subject_of
 from hoirefine.stages.pages import load_course, load_page, paged, sampled
 from hoirefine.stages.settings import as_json
-from hoirefine.stages.training import Site, Trained, storage
+from hoirefine.stages.training import Site, Trained, storage, store_best
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry, Lesson
 from hoirefine.store.workspace import Workspace
@@ -49,8 +48,7 @@ class Distiller:
 
         @cache
         def teacher(weights: str) -> Policy:
-            files.read(weights)
-            return load_policy(files.path(weights))[0]
+            return load_policy(files.checked_path(weights))[0]
 
         for entry in entries:
             main = load_course(self.workspace, entry, (self.refined or self.prepared)[entry.id])
@@ -74,10 +72,4 @@ class Distiller:
         with storage(self.workspace, "student", self.key) as place:
             settings = self.config, self.limits, site.machine(threads), seconds, self.seed
             run = student.Distillation(pages, sample, body, *settings).train(place)
-        clips, subjects = [entry.id for entry in self.entries], sorted(set(map(subject_of, self.entries)))
-        card = Card(
-            VERSION, "student", body.name, self.hands, run.best.shape, clips, subjects, run.progress, self.held_out
-        )
-        trained = Trained(self.workspace.files.put_weights(encode(run.best, card)), run.progress)
-        self.workspace.index.put(self.key, trained)
-        return trained
+        return store_best(self.workspace, self.key, run, "student", self.hands, self.entries, self.held_out)

@@ -17,8 +17,7 @@ def find_student(workspace: Workspace | Path | str | None, student: Path | str |
         lessons = (entry.lesson for entry in opened.artifact(name, ["student"]).entries.values() if entry.lesson)
         if not (lesson := next(lessons, None)):
             raise WorkspaceError(f"{name} has no weights. Run `hoirefine distill`.")
-        opened.files.read(lesson.weights)
-        path = opened.files.path(lesson.weights)
+        path = opened.files.checked_path(lesson.weights)
     if not path.is_file():
         raise ConfigError(f"{path} is no student. Name its .safetensors file, or the workspace that has it.")
     if (card := read_card(path)).role != "student":

@@ -2,21 +2,26 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import torch
 from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from hoirefine.errors import ClipError, ConfigError, WorkspaceError
-from hoirefine.learning.records import Progress
-from hoirefine.learning.run import Machine, Storage
+from hoirefine.learning.records import VERSION, Card, Hands, Progress
+from hoirefine.learning.run import Machine, Run, Storage
+from hoirefine.learning.weights import encode
+from hoirefine.motion.body import human_with
 from hoirefine.physics import backends
 from hoirefine.stages.batch import Batch
+from hoirefine.stages.grouping import subject_of
 from hoirefine.store.disk import write_atomically
+from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import Workspace
 
 ENVS_ON_A_CPU, ENVS_ON_A_GPU = 64, 4096
@@ -64,6 +69,24 @@ def seconds_of(minutes: float | None) -> float:
     if minutes is not None and not 0 < minutes < math.inf:
         raise ConfigError(f"minutes must be a number above 0, got {minutes}.")
     return math.inf if minutes is None else 60 * minutes
+
+
+def store_best(
+    workspace: Workspace,
+    key: str,
+    run: Run,
+    role: Literal["teacher", "student"],
+    hands: Hands,
+    entries: Sequence[Entry],
+    held_out: Sequence[str] = (),
+) -> Trained:
+    """Store a run's best weights, as its latest result."""
+    clips, subjects = [entry.id for entry in entries], sorted(set(map(subject_of, entries)))
+    body = human_with(hands).name
+    card = Card(VERSION, role, body, hands, run.best.shape, clips, subjects, run.progress, list(held_out))
+    trained = Trained(workspace.files.put_weights(encode(run.best, card)), run.progress)
+    workspace.index.put(key, trained)
+    return trained
 
 
 def latest(workspace: Workspace, key: str) -> Trained | None:

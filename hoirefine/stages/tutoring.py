@@ -6,12 +6,9 @@ from functools import partial
 
 from hoirefine.learning import teacher
 from hoirefine.learning.config import TeacherConfig
-from hoirefine.learning.records import VERSION, Card
-from hoirefine.learning.weights import encode
-from hoirefine.stages.grouping import subject_of
 from hoirefine.stages.pages import load_page, paged, sampled
 from hoirefine.stages.settings import as_json
-from hoirefine.stages.training import Site, Trained, storage
+from hoirefine.stages.training import Site, Trained, storage, store_best
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import Workspace
@@ -45,10 +42,4 @@ class Tutor:
         with storage(self.workspace, f"teacher {self.name}", self.key) as place:
             teaching = teacher.Teaching(pages, sample, self.config, self.limits, site.machine(threads))
             run = teaching.train(place, self.seed, term)
-        clips, subjects = [entry.id for entry in self.entries], sorted(set(map(subject_of, self.entries)))
-        card = Card(
-            VERSION, "teacher", teaching.body.name, self.config.hands, run.best.shape, clips, subjects, run.progress
-        )
-        trained = Trained(self.workspace.files.put_weights(encode(run.best, card)), run.progress)
-        self.workspace.index.put(self.key, trained)
-        return trained
+        return store_best(self.workspace, self.key, run, "teacher", self.config.hands, self.entries)

@@ -67,6 +67,11 @@ class Files:
             raise self._lost(name, "does not match its checksum")
         return content
 
+    def checked_path(self, name: str) -> Path:
+        """For a library that opens the file itself."""
+        self.read(name)
+        return self.path(name)
+
     def put_weights(self, content: bytes) -> str:
         return self._put_bytes(content, WEIGHTS)
 
