@@ -31,6 +31,20 @@ def shared(shared_if_any):
     return shared_if_any or pytest.skip("needs the real clips in ../shared")
 
 
+@pytest.fixture(scope="session")
+def g1_file():
+    """The G1's MJCF file, which `.ci/robot` takes from the mjlab wheel."""
+    path = Path(__file__).resolve().parents[1] / ".cache" / "g1.xml"
+    return path if path.is_file() else pytest.skip("needs the G1: run `bash .ci/robot`")
+
+
+@pytest.fixture(scope="session")
+def g1(g1_file):
+    from hoirefine.physics.robots import load_body
+
+    return load_body("g1", g1_file)
+
+
 class TensorFolder:
     """A folder in InterMimic's layout: a person at rest, 2 m from a 20 cm box on the floor."""
 

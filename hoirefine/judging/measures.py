@@ -25,7 +25,7 @@ def measure(capture: Capture, zones: Zones, body: Body, played: Replay, frames: 
     """`frames` are those of the capture that the replay stands for."""
     contacts, states, links = played.contacts, len(played.positions), len(body.links)
     joints = played.positions[:, body.indices(*body.key_links)]
-    captured = capture.human.positions[frames, body.captured_joints(*body.key_links)]
+    captured = body.captured_positions(capture.human.positions[frames], *body.key_links)
     object_errors, interaction_errors, depth, mesh_gap = np.zeros((4, states, len(capture.objects)))
     touching = np.zeros((states, links, len(capture.objects)), bool)
     first, second = contacts.solids.T

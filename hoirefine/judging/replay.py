@@ -25,7 +25,7 @@ class Replay:
     torque: Array
 
 
-def _contact_rows(model: mujoco.MjModel, data: mujoco.MjData) -> tuple[Array, ...]:
+def contact_rows(model: mujoco.MjModel, data: mujoco.MjData) -> tuple[Array, ...]:
     """Geoms, point, world force on the second geom, and distance, for the contacts that the solver sees."""
     contact = data.contact
     active = np.flatnonzero(contact.efc_address >= 0)
@@ -82,7 +82,7 @@ def replay(scene: Scene, body: Body, trajectory: Trajectory) -> Replay:
             data.ctrl[:] = trajectory.ctrl[state]
         mujoco.mj_forward(model, data)
         positions[state], rotations[state] = data.xpos[solids], data.xquat[solids]
-        rows.append(_contact_rows(model, data))
+        rows.append(contact_rows(model, data))
         self_depth[state] = -min((mujoco.mj_geomDistance(model, data, *pair, 0, None) for pair in apart), default=0)
         if state == steps:
             break

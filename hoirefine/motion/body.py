@@ -1,6 +1,5 @@
-"""A simulated body: an MJCF tree, and a TOML file that gives its links roles and its joints drives."""
+"""A simulated body: an MJCF tree, and a TOML map that gives its links roles and its joints drives."""
 
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -13,24 +12,27 @@ import numpy as np
 
 from hoirefine.errors import ConfigError
 from hoirefine.motion.arrays import Array
+from hoirefine.motion.roles import Drive, parse_roles
+
+BODIES = Path(__file__).with_name("bodies")
 
 
 @dataclass(frozen=True)
-class Drive:
-    """A PD servo on each axis of the joints that match `joints`: N m/rad, N m s/rad and N m."""
+class BodyText:
+    """All that defines a body: MJCF that needs no other file, and its TOML map."""
 
-    joints: tuple[str, ...]
-    kp: float
-    kd: float
-    max_torque: float
+    name: str
+    mjcf: str
+    roles: str
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """`links` are in tree order, root first. A joint that no drive names is welded."""
+    """`links` are in tree order, root first. A joint that no drive names is welded. The rest is as in `Roles`."""
 
     name: str
     mjcf: str
+    roles: str
     links: tuple[str, ...]
     parents: Array
     offsets: Array
@@ -40,6 +42,17 @@ class Body:
     hands: tuple[str, ...]
     kept_apart: tuple[tuple[str, str], ...]
     drives: tuple[Drive, ...]
+    size: float
+    t_pose: dict[str, float]
+
+    @property
+    def text(self) -> BodyText:
+        return BodyText(self.name, self.mjcf, self.roles)
+
+    @property
+    def is_robot(self) -> bool:
+        """Its links are not the capture's joints."""
+        return bool(self.follows)
 
     def indices(self, *names: str) -> list[int]:
         return [self.links.index(name) for name in names]
@@ -52,18 +65,33 @@ class Body:
                 members.append(link)
         return members
 
+    def leader(self, link: int) -> int:
+        """The link itself if it follows a captured joint, or else the nearest above it that does."""
+        return self.leader(self.parents[link]) if self.is_robot and self.links[link] not in self.follows else link
+
     def captured_joints(self, *names: str) -> list[int]:
         """The joints of the captured human that these links follow."""
-        return human().indices(*(self.follows.get(name, name) for name in names))
+        leaders = (self.links[self.leader(link)] for link in self.indices(*names))
+        return human().indices(*(self.follows.get(name, name) for name in leaders))
+
+    def captured_positions(self, positions: Array, *names: str) -> Array:
+        """Those joints of a capture (..., 52, 3), were the person of this body's size and stood in the same place."""
+        joints = positions[..., self.captured_joints(*names), :]
+        return np.asarray(joints + (self.size - 1) * (joints - positions[..., :1, :] * np.array([1, 1, 0], "f4")))
 
     def limb(self, name: str) -> "Body":
         """A link and all that hangs from it, as a free body of its own."""
-        root = next(link for link in ElementTree.fromstring(self.mjcf).iter("body") if link.get("name") == name)
+        whole = ElementTree.fromstring(self.mjcf)
+        root = next(link for link in whole.iter("body") if link.get("name") == name)
         for joint in root.findall("joint"):
             root.remove(joint)
         ElementTree.SubElement(root, "freejoint")
-        mjcf = f"<mujoco><worldbody>{ElementTree.tostring(root, encoding='unicode')}</worldbody></mujoco>"
-        return replace(self, name=name, mjcf=mjcf, **_tree(mjcf), key_links=(), feet=(), hands=(), kept_apart=())
+        part = ElementTree.Element("mujoco")
+        part.extend(whole.findall("asset"))
+        ElementTree.SubElement(part, "worldbody").append(root)
+        mjcf = ElementTree.tostring(part, encoding="unicode")
+        unassigned: dict[str, Any] = {"follows": {}, "key_links": (), "feet": (), "hands": (), "kept_apart": ()}
+        return replace(self, name=name, mjcf=mjcf, **_tree(mjcf), **unassigned)
 
     def with_full_hands(self) -> "Body":
         """Every finger axis is simulated, with the servo of the hand's weakest joint."""
@@ -92,30 +120,22 @@ def _tree(mjcf: str) -> dict[str, Any]:
     }
 
 
-def parse_body(name: str, mjcf: str, roles_toml: str) -> Body:
-    roles, tree = tomllib.loads(roles_toml), _tree(mjcf)
-    links = tree["links"]
-    named = [*roles["key_links"], *roles["feet"], *roles["hands"], *roles.get("follows", {})]
-    if unknown := sorted(set(named) - set(links)):
+@cache
+def parse_body(name: str, mjcf: str, roles: str) -> Body:
+    given, tree = parse_roles(name, roles), _tree(mjcf)
+    links, key_links = tree["links"], given.key_links or tuple(given.follows)
+    kept_apart = tuple((a, b) for rule in given.kept_apart for a in rule["links"] for b in rule["from"])
+    named = {*key_links, *given.feet, *given.hands, *given.follows, *(link for pair in kept_apart for link in pair)}
+    if unknown := sorted(named - set(links)):
         raise ConfigError(f"Body {name!r} has no link {', '.join(unknown)}. Its links: {', '.join(links)}.")
-    return Body(
-        name=name,
-        mjcf=mjcf,
-        **tree,
-        follows=roles.get("follows", {}),
-        key_links=tuple(roles["key_links"]),
-        feet=tuple(roles["feet"]),
-        hands=tuple(roles["hands"]),
-        kept_apart=tuple((a, b) for rule in roles.get("kept_apart", []) for a in rule["links"] for b in rule["from"]),
-        drives=tuple(Drive(**(drive | {"joints": tuple(drive["joints"])})) for drive in roles["drives"]),
-    )
+    parts = given.follows, key_links, given.feet, given.hands, kept_apart, given.drives, given.size, given.t_pose
+    return Body(name, mjcf, roles, links, tree["parents"], tree["offsets"], *parts)
 
 
 @cache
 def human() -> Body:
     """The canonical body. Its links are also the 52 joints of every capture."""
-    folder = Path(__file__).with_name("bodies")
-    return parse_body("human", *((folder / file).read_text("utf-8") for file in ("human.xml", "human.toml")))
+    return parse_body("human", *((BODIES / file).read_text("utf-8") for file in ("human.xml", "human.toml")))
 
 
 @cache

@@ -11,6 +11,8 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.rotations import rotate
 
+MOST_CORNERS = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Spheres:
@@ -25,27 +27,38 @@ class Spheres:
         return np.asarray(positions[..., self.links, :] + rotate(rotations[..., self.links, :], self.centres))
 
 
-def _fill(geom: ElementTree.Element) -> tuple[Array, float]:
-    size = np.array(geom.attrib["size"].split(), float)
-    if "fromto" in geom.attrib:
-        start, end = np.array(geom.attrib["fromto"].split(), float).reshape(2, 3)
-        count = int(np.ceil(np.linalg.norm(end - start) / max(size[0], 0.02))) + 1
-        return np.linspace(start, end, count), size[0]
-    centre = np.array(geom.get("pos", "0 0 0").split(), float)
-    if geom.get("type") != "box":
-        return centre[None], size[0]
-    radius = size.min()
-    steps = [np.unique(np.linspace(radius - half, half - radius, 3)) for half in size]
-    return centre + np.array(list(product(*steps))), radius
+def _numbers(element: ElementTree.Element, name: str, default: str = "") -> Array:
+    return np.array(element.get(name, default).split(), float)
+
+
+def _inside(geom: ElementTree.Element, meshes: dict[str, Array]) -> tuple[Array, float]:
+    """In the geom's own frame. A mesh is its corners."""
+    kind, size = geom.get("type"), _numbers(geom, "size")
+    if kind == "mesh":
+        return meshes[geom.attrib["mesh"]][:: len(meshes[geom.attrib["mesh"]]) // MOST_CORNERS + 1], 0.0
+    if kind == "capsule":
+        ends = _numbers(geom, "fromto") if "fromto" in geom.attrib else np.outer([-1, 1], [0, 0, size[1]])
+        start, end = ends.reshape(2, 3)
+        return np.linspace(start, end, int(np.ceil(np.linalg.norm(end - start) / max(size[0], 0.02))) + 1), size[0]
+    halves = np.r_[np.full(3 - len(size), size[0]), size]
+    steps = [np.unique(np.linspace(halves.min() - half, half - halves.min(), 3)) for half in halves]
+    return np.array(list(product(*steps))), halves.min()
+
+
+def _fill(geom: ElementTree.Element, meshes: dict[str, Array]) -> tuple[Array, float]:
+    centres, radius = _inside(geom, meshes)
+    return _numbers(geom, "pos", "0 0 0") + rotate(_numbers(geom, "quat", "1 0 0 0"), centres), radius
 
 
 @cache
 def spheres(body: Body) -> Spheres:
-    """Spheres inside the body's sphere, capsule and box geoms, in link order."""
+    """Spheres inside the body's geoms, in link order."""
+    tree = ElementTree.fromstring(body.mjcf)
+    meshes = {mesh.attrib["name"]: _numbers(mesh, "vertex").reshape(-1, 3) for mesh in tree.iter("mesh")}
     filled = [
         (index, centre, radius)
-        for index, link in enumerate(ElementTree.fromstring(body.mjcf).iter("body"))
-        for centres, radius in map(_fill, link.findall("geom"))
+        for index, link in enumerate(tree.iter("body"))
+        for centres, radius in (_fill(geom, meshes) for geom in link.findall("geom"))
         for centre in centres
     ]
     return Spheres(*map(np.array, zip(*filled, strict=True)))

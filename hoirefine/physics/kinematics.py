@@ -9,6 +9,8 @@ from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.scene import Scene
 
+SPARE_TRAVEL = 0.08  # radians that a robot keeps from its stops, to have room for corrections
+
 
 @dataclass(frozen=True, eq=False)
 class Poses:
@@ -49,6 +51,7 @@ class Kinematics:
         self.hands = [scene.links[scene.body.subtree(hand)] for hand in scene.body.hands]
         self.feet = [scene.links[scene.body.subtree(foot)] for foot in scene.body.feet]
         self.fingers = np.isin(np.arange(model.nbody), [link for hand in self.hands for link in hand[1:]])
+        self.usable_ranges = model.jnt_range + SPARE_TRAVEL * scene.body.is_robot * np.array([1, -1])
 
     def between(self, pairs: Array) -> Array:
         """How each degree of freedom moves the second of two bodies (..., 2) against the first: 1, 0 or -1."""

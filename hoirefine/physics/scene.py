@@ -13,6 +13,7 @@ from hoirefine.motion.parts import ConvexParts
 
 TIMESTEP = 1 / (2 * FPS)
 SKIN = 0.002  # solids touch from this far apart, so that pressing ones do not overlap
+STOP_MARGIN = 0.02  # radians
 GRIP_FRICTION = 1.0
 BODY_FRICTION = 0.5
 OBJECT_FRICTION = 0.4
@@ -53,7 +54,7 @@ def object_body(index: int) -> str:
     return "object" if index == 0 else f"object_{index + 1}"
 
 
-def _text(numbers: Iterable[float] | Array) -> str:
+def as_text(numbers: Iterable[float] | Array) -> str:
     return " ".join(f"{number:.6g}" for number in np.ravel(np.asarray(numbers)))
 
 
@@ -77,12 +78,13 @@ def _add_drives(link: Element, body: Body, actuators: Element) -> None:
             link.remove(joint)
             continue
         # This armature makes the damping implicit (stable PD) in a way that the contact solver sees.
-        joint.set("armature", _text([TIMESTEP * drive.kd]))
+        rotor = float(joint.get("armature", 0)) if drive.armature is None else drive.armature
+        joint.set("armature", as_text([rotor + TIMESTEP * drive.kd]))
         gears = {f"{name}_{axis}": gear for axis, gear in zip("xyz", np.eye(3), strict=True)}
         for actuator, gear in (gears if joint.get("type") == "ball" else {name: np.ones(1)}).items():
-            gains = {"kp": _text([drive.kp]), "kv": _text([drive.kd])}
-            limit = _text([-drive.max_torque, drive.max_torque])
-            SubElement(actuators, "position", gains, name=actuator, joint=name, gear=_text(gear), forcerange=limit)
+            gains = {"kp": as_text([drive.kp]), "kv": as_text([drive.kd])}
+            limit = as_text([-drive.max_torque, drive.max_torque])
+            SubElement(actuators, "position", gains, name=actuator, joint=name, gear=as_text(gear), forcerange=limit)
 
 
 def _add_object(world: Element, assets: Element, name: str, item: RigidObject, parts: ConvexParts) -> None:
@@ -90,10 +92,18 @@ def _add_object(world: Element, assets: Element, name: str, item: RigidObject, p
     SubElement(element, "freejoint", name=name)
     centre, inertia = shell_inertia(item.mesh, item.mass)
     entries = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
-    SubElement(element, "inertial", pos=_text(centre), mass=_text([item.mass]), fullinertia=_text(entries))
+    SubElement(element, "inertial", pos=as_text(centre), mass=as_text([item.mass]), fullinertia=as_text(entries))
     for index, hull in enumerate(parts.hulls):
-        SubElement(assets, "mesh", name=f"{name}_part_{index}", vertex=_text(hull))
+        SubElement(assets, "mesh", name=f"{name}_part_{index}", vertex=as_text(hull))
         SubElement(element, "geom", mesh=f"{name}_part_{index}")
+
+
+def _make_robot(scene: Element) -> None:
+    """Every link collides with every other, and a joint meets its stop a little before the end of its range."""
+    for defaults in scene.findall(".//default[@class='link']"):
+        defaults[0].set("conaffinity", "1")
+        stop = {"margin": as_text([STOP_MARGIN]), "solreflimit": f"{2 * TIMESTEP!r} 1", "solimplimit": "0.97 0.99 0.01"}
+        defaults.insert(1, Element("joint", stop))
 
 
 def scene_xml(
@@ -103,9 +113,14 @@ def scene_xml(
     scene = fromstring(_FRAME)
     assets, world, pairs, actuators = scene[-4:]
     for support in supports:
-        pose = {"pos": _text(support.centre), "quat": _text(support.rotation), "size": _text(support.half_size)}
+        pose = {"pos": as_text(support.centre), "quat": as_text(support.rotation), "size": as_text(support.half_size)}
         SubElement(world, "geom", pose, type="box", contype="0", conaffinity="1")
-    root = next(fromstring(body.mjcf).iter("body"))
+    own = fromstring(body.mjcf)
+    root = next(own.iter("body"))
+    assets.extend(own.iter("mesh"))
+    pairs.extend(own.iter("exclude"))
+    if body.is_robot:
+        _make_robot(scene)
     root.set("childclass", "link")
     world.append(root)
     for link in root.iter("body"):

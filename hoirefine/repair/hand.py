@@ -6,9 +6,11 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import RigidObject
 from hoirefine.motion.parts import ConvexParts
+from hoirefine.motion.rotations import unrotate
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.nearness import Nearness
 from hoirefine.physics.scene import Scene, scene_xml
+from hoirefine.repair.retarget import grip_centre, rest_poses
 from hoirefine.repair.tracks import Track
 
 REACH = 0.035  # links further from the object than this do not see it
@@ -27,15 +29,16 @@ class Hand:
         model.geom_conaffinity[0] = self.nearness.model.geom_conaffinity[0] = 0
         self.rest = np.r_[np.zeros(3), 1, np.zeros(model.nq - 8), 1, np.zeros(3)]
         self.centres = self.kinematics.poses(self.rest[None]).centres[0, self.scene.links]
-        self.centre = self.centres.mean(0)
+        self.centre = grip_centre(body, wrist) if body.is_robot else self.centres.mean(0)
         self.middle = Track(self.centre, np.eye(4)[0])
         self.ranges = model.jnt_range[1:-1].T * USABLE_RANGE
         self.joints = [model.joint(index).name for index in range(1, model.njnt - 1)]
         self.tips = ~np.isin(np.arange(len(limb.links)), limb.parents)
-        # Fingers curl towards the side that the palm faces.
-        flat = np.linalg.svd(self.centres[limb.parents <= 0] - self.centres[0])[2][-1]
-        self.facing = flat * np.sign(flat @ (self.centres[self.tips].mean(0) - self.centres[0]))
-        self.open = self._opened()
+        # In the rest pose the palms face down.
+        down = unrotate(rest_poses(body).rotations[body.links.index(wrist)], np.array([0.0, 0.0, -1.0]))
+        flat = down if body.is_robot else np.linalg.svd(self.centres[limb.parents <= 0] - self.centres[0])[2][-1]
+        self.facing = flat * np.sign(flat @ down)
+        self.open = self._opened() if self.joints else np.zeros(0)
 
     def _opened(self) -> Array:
         """The finger angles that take the fingertips furthest from the palm's side."""

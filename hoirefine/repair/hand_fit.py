@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoirefine.motion.arrays import Array
-from hoirefine.motion.rotations import unrotate
+from hoirefine.motion.rotations import unit, unrotate
 from hoirefine.physics.nearness import Gaps
 from hoirefine.physics.scene import SKIN
 from hoirefine.repair.hand import Hand
@@ -53,8 +53,8 @@ def _starts(hand: Hand, captured: Track, count: int, width: float, rng: np.rando
     spread = np.linspace(0, 1, count)[:, None] ** 0.5
     change = rng.standard_normal((count, 6)) * spread * width * np.repeat(SCATTER, 3)
     # Captures hold things further out in the hand than a firm grasp does.
-    forward = hand.centres[hand.tips].mean(0) - hand.centres[0]
-    deeper = forward / np.linalg.norm(forward) * rng.uniform(-DEEPER, DEEPER, (count, 1)).clip(min=0) * spread
+    forward = unit(hand.centres[hand.tips].mean(0) - hand.centres[0])
+    deeper = forward * rng.uniform(-DEEPER, DEEPER, (count, 1)).clip(min=0) * spread
     middle = Track(captured.place(hand.centre + deeper), captured.rotations).shifted(change)
     stray = rng.standard_normal((count, len(hand.joints))) * spread * width * FINGER_SCATTER
     qpos = np.tile(hand.rest, (count, 1))

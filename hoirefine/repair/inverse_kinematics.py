@@ -16,7 +16,7 @@ from hoirefine.repair.tracks import Track
 WINDOW, OVERLAP = 400, 30
 REACH, SEEKING_REACH, SELF_CLEARANCE, DEEP = 0.02, 0.08, 0.01, 0.01  # metres
 ROOT_SMOOTHING, JOINT_SMOOTHING, FINGER_SMOOTHING = 3, 1.0, 0.05
-DAMPING, ERROR_DAMPING = 0.0025, 0.3
+DAMPING, ERROR_DAMPING, STUCK = 0.0025, 0.3, 100.0
 SEEKING = 3  # times the weight of keeping clear
 
 
@@ -77,7 +77,8 @@ class Fitter:
         self.stiffness = np.r_[np.full(3, ROOT_SMOOTHING), np.full(self.dofs - 3, JOINT_SMOOTHING)] ** 2
         hinges = kinematics.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
         self.limited = np.flatnonzero(hinges & kinematics.model.jnt_limited)
-        self.stiffness[kinematics.model.jnt_dofadr[self.limited]] = FINGER_SMOOTHING**2
+        self.stiffness[kinematics.fingers[kinematics.model.dof_bodyid[: self.dofs]]] = FINGER_SMOOTHING**2
+        self.ranges = kinematics.usable_ranges[self.limited].T
 
     def _gap_rows(self, qpos: Array, targets: Targets, window: slice, weight: float) -> Rows:
         gaps, links = self.nearness(qpos), self.scene.links
@@ -115,10 +116,13 @@ class Fitter:
         # A limb that cannot reach would overshoot straight, unless the damping grows with the error.
         errors = np.linalg.norm(np.concatenate([term.errors for term in rows], 1), axis=1, keepdims=True)
         hessian[:, own, own] += weights + DAMPING + ERROR_DAMPING * errors
+        at, hinges = kinematics.model.jnt_qposadr[self.limited], kinematics.model.jnt_dofadr[self.limited]
+        if self.scene.body.is_robot:  # the other joints have to make up for one that is at its stop
+            stuck = np.where(gradient[:, hinges] > 0, qpos[:, at] <= self.ranges[0], qpos[:, at] >= self.ranges[1])
+            hessian[:, hinges, hinges] += STUCK * stuck
         step = _solve_in_time(hessian, gradient, self.stiffness)
         qpos = kinematics.advance(qpos, np.pad(step, [(0, 0), (0, kinematics.model.nv - self.dofs)]))
-        at = kinematics.model.jnt_qposadr[self.limited]
-        qpos[:, at] = np.clip(qpos[:, at], *kinematics.model.jnt_range[self.limited].T)
+        qpos[:, at] = np.clip(qpos[:, at], *self.ranges)
         return qpos
 
     def fit(self, targets: Targets, qpos: Array, passes: tuple[float, ...]) -> Array:

@@ -19,6 +19,7 @@ from hoirefine.repair.hand import Hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
 from hoirefine.repair.loads import Loads
+from hoirefine.repair.retarget import retargeted
 from hoirefine.repair.touches import leaning_links, seeking_groups
 from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track
 from hoirefine.tracking.required import required_contacts
@@ -50,8 +51,7 @@ class Preparation:
         self.kinematics, self.scene, self.body = kinematics, kinematics.scene, kinematics.scene.body
         body, self.frames, self.parts = self.body, capture.frames, parts
         self.grasps, self.rng = grasps, rng
-        human = Track(capture.human.positions, capture.human.rotations)
-        self.captured = smooth_track(human.at(np.s_[:, body.captured_joints(*body.links)]), SMOOTHING)
+        self.captured = smooth_track(retargeted(body, capture.human, zones), SMOOTHING)
         self.objects = [ground_object(item, hulls) for item, hulls in zip(capture.objects, parts, strict=True)]
         self.loads = [Loads(*each) for each in zip(capture.objects, parts, self.objects, strict=True)]
         self.required = required_contacts(zones)[:, : len(body.hands)]
