@@ -15,8 +15,16 @@ class Mesh:
 
 
 @dataclass(frozen=True, eq=False)
+class Joint:
+    """Points that an object shares with the one named `to`. One makes a ball joint, two a hinge, and three a lock."""
+
+    to: str
+    pivots: Annotated[Array, Spec("pivots 2 3", "float64", "m", "Each in this object's frame, then in the other's")]
+
+
+@dataclass(frozen=True, eq=False)
 class RigidObject:
-    """A moving object. `mass` is in kg; `mass_assumed` says that it was estimated."""
+    """A moving object. `mass` is in kg; `mass_assumed` says that it was estimated. `part_of` names a whole tool."""
 
     name: str
     mesh: Mesh
@@ -25,6 +33,8 @@ class RigidObject:
     rotations: Annotated[Array, Spec("frames 4", "float64", "wxyz", "World rotation of the mesh")]
     mass_assumed: bool = False
     soft: bool = False
+    part_of: str = ""
+    joint: Joint | None = None
 
 
 @dataclass(frozen=True, eq=False)

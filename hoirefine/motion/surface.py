@@ -67,6 +67,11 @@ class Surface:
         """The covariance of the points, (3, 3)."""
         return np.cov(self.points.T)
 
+    @property
+    def radius(self) -> float:
+        """The root mean square distance of the points from their centre."""
+        return float(np.sqrt(np.trace(self.spread)))
+
     @cached_property
     def outline(self) -> Array:
         """A few points that include the outermost ones, such as the tips of legs: what the object can stand on."""

@@ -15,7 +15,7 @@ from hoirefine.store.manifest import Artifact, Entry
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.contacts import REVISION, infer_zones
-from hoirefine.tracking.unflip import unflipped
+from hoirefine.tracking.mending import mended
 
 SECONDS_PER_FRAME = 0.001
 
@@ -65,8 +65,8 @@ def _infer(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactCo
 
 
 def _add_zones(workspace: Workspace, entry: Entry, settings: ContactConfig) -> Entry:
-    """Flipped hands are turned back here, so that `raw` stays what the source gave."""
+    """The capture is mended here, so that `raw` stays what the source gave."""
     files, raw = workspace.files, workspace.capture(entry)
-    if (capture := unflipped(raw)) is not raw:
+    if (capture := mended(raw, settings)) is not raw:
         entry = replace(entry, mended=files.put(capture), notes=capture.notes)
     return replace(entry, zones=files.put(infer_zones(capture, settings)))

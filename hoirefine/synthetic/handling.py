@@ -49,7 +49,7 @@ class Script:
 
 def _play(keys: Keys, times: Array) -> Array:
     """Shape (frames, values). The first and last key are held."""
-    padded = {-1.0: keys[min(keys)], **keys, times[-1] + 1: keys[max(keys)]}
+    padded = {-1.0: keys[min(keys)], **keys, max(times[-1], *keys) + 1: keys[max(keys)]}
     return np.asarray(PchipInterpolator(list(padded), list(padded.values()))(times)).reshape(len(times), -1)
 
 

@@ -9,6 +9,12 @@ from hoirefine.tracking.limits import refuse_negative
 class ContactConfig:
     """Metres and seconds. Thresholds on the object's motion grow with the noise measured in each clip."""
 
+    # What counts as a glitch that can be mended.
+    object_glitch: float = 0.03
+    body_glitch: float = 0.05
+    glitch_frames: int = 6
+    largest_snap: float = 0.17
+
     # What explains an object's motion.
     acceleration_noise: float = 0.5
     free_fall_tolerance: float = 2.0

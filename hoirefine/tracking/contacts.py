@@ -19,7 +19,7 @@ from hoirefine.tracking.touch import touching_parts
 
 __all__ = ["REVISION", "ContactConfig", "infer_zones"]
 
-REVISION = 2
+REVISION = 3
 
 
 def _gap_between(item: RigidObject, other: RigidObject) -> Array:

@@ -100,7 +100,7 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     Rocking, toppling, rolling and sliding to a halt need nobody.
     """
     skin, centre, turned = surface(item.mesh), centre_track(item), turn_track(item)
-    radius = np.sqrt(np.trace(skin.spread))
+    radius = skin.radius
     noise = float(np.hypot(noise_level(centre), radius * noise_level(turned)))
     window = window_for(noise, config.acceleration_noise)
     velocity, spin = derivative(centre, window, 1), derivative(turned, window, 1)

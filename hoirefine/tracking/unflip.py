@@ -10,7 +10,7 @@ from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, Human
 from hoirefine.motion.rotations import angle_between, from_rotvec, inverse, multiply, rotate, slerp, turn_between
 from hoirefine.tracking.limits import Limits
-from hoirefine.tracking.stretches import stretches
+from hoirefine.tracking.notes import frames_text
 from hoirefine.tracking.wrists import Arm, arm_of, flipped_frames, snapped_over
 
 # Radians by which the flipped side must be the more twisted, and by which a seam may change the turn per frame.
@@ -79,7 +79,6 @@ def unflipped(capture: Capture) -> Capture:
             continue
         mended = _posed(person, wrist, _forearm(arm, over, seams), hand)
         if not flipped_frames(mended, wrist, limits).any():
-            where = ", ".join(f"{run[0]} to {run[-1]}" for run in stretches(over))
             person = mended
-            notes.append(f"Turned the hand below {wrist} back over in frames {where}")
+            notes.append(f"Turned the hand below {wrist} back over in {frames_text(over)}")
     return replace(capture, human=person, notes=(*capture.notes, *notes)) if notes else capture

@@ -1,0 +1,11 @@
+"""All that is mended in a capture before its contacts are inferred."""
+
+from hoirefine.motion.capture import Capture
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.glitches import without_glitches
+from hoirefine.tracking.unflip import unflipped
+
+
+def mended(capture: Capture, config: ContactConfig) -> Capture:
+    """The very same capture if it needs nothing. Otherwise its notes say what was done."""
+    return without_glitches(unflipped(capture), config)
