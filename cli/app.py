@@ -116,6 +116,10 @@ def refine(
     treat_rigid: Annotated[
         list[str] | None, Option(metavar="NAME", help="Plan clips with this soft object too. Repeatable.")
     ] = None,
+    body: Annotated[str, Option(metavar="NAME", help="human, g1, or the path of a robot's TOML map.")] = "human",
+    body_file: Annotated[
+        Path | None, Option(metavar="FILE.xml", help="The robot's MJCF. The workspace remembers it.")
+    ] = None,
     teachers: Annotated[int, Option(min=0, metavar="N", help="Then train at most N teachers, by subject.")] = 0,
     minutes: Annotated[
         float | None, Option(metavar="M", help="Bound their training. Default: until they pass or stall.")
@@ -141,6 +145,8 @@ def refine(
         effort=effort,
         sample=sample,
         treat_rigid=treat_rigid or (),
+        body=body,
+        body_file=body_file,
         teachers=teachers,
         minutes=minutes,
         hands=hands,

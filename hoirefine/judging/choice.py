@@ -7,7 +7,7 @@ from hoirefine.tracking.iet import IET_RULES, Rule
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.rules import first_failure
 
-UNREAL = (Rule.REPLAY, Rule.TORQUE, Rule.UNEXPLAINED_FORCE)
+UNREAL = (Rule.REPLAY, Rule.TORQUE, Rule.JOINT_LIMIT, Rule.UNEXPLAINED_FORCE)
 CLEAR_GAIN = 0.05  # of the error
 
 

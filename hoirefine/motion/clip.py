@@ -33,7 +33,11 @@ class Reference:
 
 @dataclass(frozen=True, eq=False)
 class Clip:
+    """A stretch of a longer clip names that as its `parent`, in which its own frame 0 is `first_frame`."""
+
     capture: Capture
     zones: Zones | None = None
     reference: Reference | None = None
     rollouts: tuple[Rollout, ...] = ()
+    parent: str | None = None
+    first_frame: int = 0

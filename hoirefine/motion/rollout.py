@@ -59,6 +59,9 @@ class Measures:
         Array, Spec("steps", "float64", "weights", "Force that the solver left on a free body, over its weight")
     ]
     torque: Annotated[Array, Spec("steps", "float64", "N m", "Largest joint torque")]
+    overtravel: Annotated[
+        Array | None, Spec("states", "float64", "rad", "Furthest that a joint is past its range; robots only")
+    ] = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,22 @@ class Batch:
         work = {name: partial(_do_and_index, self.workspace.index, task) for name, task in tasks.items()}
         return self.map(title, work, {name: task.seconds for name, task in tasks.items()}, isolated=isolated)
 
+    def obtain(
+        self,
+        title: str,
+        tasks: Mapping[str, Task[AnyResult]],
+        cls: type[AnyResult],
+        *,
+        isolated: bool = False,
+        announce: Callable[[Mapping[str, Task[AnyResult]]], object] | None = None,
+    ) -> dict[str, AnyResult | Fault]:
+        """Each result as stored, or else from a run. If any are to be run, `announce` is first given their tasks."""
+        stored = self.stored(tasks, cls)
+        todo = {name: task for name, task in tasks.items() if name not in stored}
+        if todo and announce:
+            announce(todo)
+        return {**stored, **self.run(title, todo, isolated=isolated)}
+
     def map(
         self,
         title: str,
@@ -98,9 +114,9 @@ class Batch:
         """Each entry after a step, and how many were not already stored. One that fails gets the fault."""
         by_mesh = sorted(entries, key=lambda entry: entry.meshes)  # so that a worker prepares each mesh once
         tasks = {entry.id: task_of(entry) for entry in by_mesh}
-        stored = self.stored(tasks, Entry)
-        fresh = self.run(title, {name: task for name, task in tasks.items() if name not in stored})
-        return stored | {entry.id: settle(entry, fresh[entry.id]) for entry in entries if entry.id in fresh}, len(fresh)
+        fresh: dict[str, Task[Entry]] = {}
+        found = self.obtain(title, tasks, Entry, announce=fresh.update)
+        return {entry.id: settle(entry, found[entry.id]) for entry in entries}, len(fresh)
 
 
 def settle(entry: Entry, outcome: Entry | Fault) -> Entry:

@@ -37,8 +37,7 @@ def undone(batch: Batch, entries: Sequence[Entry]) -> dict[str, Task[StoredParts
 
 def convex_parts(batch: Batch, entries: Sequence[Entry]) -> dict[str, list[str] | Fault]:
     """For each clip, a file for each of its objects."""
-    made = batch.run("Convex parts", undone(batch, entries), isolated=True)
-    made |= batch.stored(convex_tasks(batch.workspace.files, entries), StoredParts)
+    made = batch.obtain("Convex parts", convex_tasks(batch.workspace.files, entries), StoredParts, isolated=True)
     found: dict[str, list[str] | Fault] = {}
     for entry in entries:
         own = [made[mesh] for mesh in entry.meshes]

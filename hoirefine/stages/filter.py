@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hoirefine.judging.choice import ranked
 from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.bodies import latest_body, played_by
 from hoirefine.stages.contacts import update_contacts
 from hoirefine.stages.decided import Decided, tally_decisions, with_decision
 from hoirefine.stages.selection import Clips, can_be_judged, carried_over, select
@@ -20,7 +21,7 @@ from hoirefine.store.manifest import Artifact, Entry, Fault, Stretch
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.iet import Rule
 from hoirefine.tracking.limits import Limits
-from hoirefine.tracking.verdict import REVISION, verdict
+from hoirefine.tracking.verdict import REVISION, Verdict, verdict
 
 SECONDS_PER_FRAME = 0.0002
 NOT_REFINED = Fault(
@@ -91,7 +92,8 @@ def _inputs(batch: Batch, from_: str | None, settings: Settings) -> tuple[list[A
     raw = workspace.artifact("raw")
     contacts = update_contacts(batch, raw, list(raw.entries.values()), settings.contacts)
     parents = [parent for parent in (contacts, workspace.latest("refined")) if parent]
-    return parents, contacts.entries | carried_over(workspace, "refined", contacts.entries)
+    inputs = played_by(latest_body(workspace), contacts.entries)
+    return parents, inputs | carried_over(workspace, "refined", inputs)
 
 
 def _filter(
@@ -119,7 +121,10 @@ def _judge(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:
         entry = replace(entry, attempts=tuple(attempts[each] for each in order))
     elif result.rule != Rule.CAPTURE:
         return entry
-    first, last = map(int, result.frames)
     if result.kept:
-        return replace(entry, kept=(Stretch(entry.attempts[0].rollout, (first, last)),))
-    return replace(entry, fault=Fault(result.cause, result.message, (first, last), result.rule))
+        return replace(entry, kept=(Stretch(entry.attempts[0].rollout, result.frames),))
+    return replace(entry, fault=as_fault(result))
+
+
+def as_fault(said: Verdict) -> Fault | None:
+    return None if said.kept else Fault(said.cause, said.message, (int(said.frames[0]), int(said.frames[1])), said.rule)

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from hoirefine.motion.arrays import FPS
-from hoirefine.motion.body import human
 from hoirefine.motion.clip import Reference
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rollout import Rollout
@@ -47,7 +46,7 @@ def plan_clips(batch: Batch, entries: Sequence[Entry], config: RepairConfig, lim
     """Clips whose capture alone fails `limits` are not planned. The longest go first, so that cores end together."""
     workspace, rate = batch.workspace, SECONDS_PER_MOTION_SECOND[config.effort] / FPS
     method = repair.REVISION, convex.REVISION, as_json(config), seed
-    keys = {entry.id: result_key("plan", method, entry.capture, entry.zones) for entry in entries}
+    keys = {entry.id: result_key("plan", method, entry.capture, entry.zones, entry.body) for entry in entries}
     outcomes = {name: entry for name, key in keys.items() if (entry := workspace.index.get(key, Entry))}
     outcomes |= (screened := judge_clips(batch, (entry for entry in entries if entry.id not in outcomes), limits)[0])
     todo = sorted((entry for entry in screened.values() if not entry.fault), key=lambda entry: -entry.frames)
@@ -94,7 +93,7 @@ def _announce(batch: Batch, clips: int, frames: int, planning: float, decomposit
 def _plan(workspace: Workspace, entry: Entry, parts: list[str], config: RepairConfig, seed: int, threads: int) -> Entry:
     files, capture, zones = workspace.files, workspace.capture(entry), workspace.zones(entry)
     hulls = [files.get(file, ConvexParts) for file in parts]
-    reference, rollout = repair.repair(capture, zones, hulls, human(), config, seed, threads)
+    reference, rollout = repair.repair(capture, zones, hulls, workspace.body(entry), config, seed, threads)
     return with_attempt(workspace, entry, reference, rollout, as_json(config), seed)
 
 
@@ -103,6 +102,7 @@ def with_attempt(
 ) -> Entry:
     """Store a rollout, as the entry's only attempt."""
     files, capture, maker = workspace.files, workspace.capture(entry), rollout.trajectory.maker
-    before, after = summary.before(capture, workspace.zones(entry)), summary.after(capture, rollout, human())
+    before = summary.before(capture, workspace.zones(entry))
+    after = summary.after(capture, rollout, workspace.body(entry))
     attempt = Attempt(files.put(rollout), files.put(reference), settings, seed, asdict(after), maker)
     return replace(entry, figures=asdict(before), attempts=(attempt,))

@@ -13,6 +13,7 @@ from hoirefine.errors import ConfigError
 from hoirefine.learning.config import Preset, TeacherConfig
 from hoirefine.repair.config import RepairConfig
 from hoirefine.stages.batch import Batch
+from hoirefine.stages.bodies import choose_body, played_by
 from hoirefine.stages.contacts import update_contacts
 from hoirefine.stages.filter import judge_clips, limits_in_force
 from hoirefine.stages.planning import SECONDS_PER_MOTION_SECOND, plan_clips, screen_clips
@@ -30,6 +31,8 @@ def refine(
     effort: Literal["fast", "default", "thorough"] | None = None,
     sample: int | None = None,
     treat_rigid: Sequence[str] | str = (),
+    body: Path | str = "human",
+    body_file: Path | str | None = None,
     teachers: int = 0,
     minutes: float | None = None,
     hands: Literal["reduced", "full"] | None = None,
@@ -50,6 +53,7 @@ def refine(
     A `student` tries first, the planner takes the rest, and then at most `teachers` teachers train for `minutes`.
     Each run with other settings or another seed adds an attempt to a clip, and the best attempt stands for it.
     Clips with a soft object are skipped, unless `treat_rigid` names it.
+    `body` is `human`, `g1` or the path of a TOML map. A robot needs its MJCF as `body_file`, once for each workspace.
     """
     settings = read_settings(config, preset)
     if effort not in (None, *SECONDS_PER_MOTION_SECOND) or seed < 0 or teachers < 0:
@@ -65,7 +69,7 @@ def refine(
     batch, limits = Batch(opened, jobs, progress=progress, ray=ray), limits_in_force(opened, settings)
 
     parent = opened.artifact(from_ or "raw", ["raw", "contacts"])
-    rigid = _rigid_names(treat_rigid, parent)
+    rigid, robot = _rigid_names(treat_rigid, parent), choose_body(opened, body, body_file)
     chosen = spread(select(parent.entries.values(), clips), sample)
     school = None
     if teachers:  # these import torch, which the planner does without
@@ -79,6 +83,7 @@ def refine(
         )
     if parent.name.startswith("raw"):
         parent = update_contacts(batch, parent, chosen, settings.contacts)
+    parent = dataclasses.replace(parent, entries=played_by(robot, parent.entries))
     chosen = [_treated(parent.entries[entry.id], rigid) for entry in chosen]
     ready, played = [entry for entry in chosen if entry.zones], {}
     if student:

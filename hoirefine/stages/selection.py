@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from hoirefine.errors import ConfigError
+from hoirefine.stages.bodies import latest_body, played_by
 from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import CLIP_KINDS, Workspace
 
@@ -60,7 +61,7 @@ def carried_over(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -
 
 
 def current(workspace: Workspace) -> dict[str, Entry]:
-    """Every ingested clip, as far as it has come. Results made from an input that has since changed are left out."""
+    """Every ingested clip, as far as it has come with the latest body. Results of an outdated input are left out."""
     kinds, latest = list(CLIP_KINDS), {name.partition("@")[0]: name for name in workspace.names()}
     if "raw" not in latest:
         return {}
@@ -73,6 +74,7 @@ def current(workspace: Workspace) -> dict[str, Entry]:
         start += 1
     entries = dict(workspace.artifact(latest[kinds[start]]).entries)
     for kind in kinds[start + 1 :]:
+        entries = played_by(latest_body(workspace), entries) if kind == "refined" else entries
         entries |= carried_over(workspace, kind, entries)
     return entries
 
@@ -93,6 +95,7 @@ def _has_outcome(kind: str, entry: Entry) -> bool:
 
 
 def _input(kind: str, entry: Entry) -> object:
-    if kind == "filtered":
-        return entry.capture, entry.zones, entry.treated_rigid, {attempt.rollout for attempt in entry.attempts}
-    return entry.capture if kind == "contacts" else (entry.capture, entry.zones)
+    if kind == "contacts":
+        return entry.capture
+    played = entry.capture, entry.zones, entry.body
+    return (played, entry.treated_rigid, {each.rollout for each in entry.attempts}) if kind == "filtered" else played

@@ -10,6 +10,7 @@ from hoirefine.errors import ClipError
 from hoirefine.store.disk import checksum, write_atomically
 
 if TYPE_CHECKING:
+    from hoirefine.motion.body import Body
     from hoirefine.motion.capture import Mesh
 
 Record = TypeVar("Record")
@@ -54,6 +55,10 @@ class Files:
             raise self._lost(name, "is missing")
         return _decode_mesh(self, name)
 
+    def get_body(self, name: str) -> "Body":
+        """Likewise one `Body` for each file."""
+        return _decode_body(self, name)
+
     def read(self, name: str) -> bytes:
         """A damaged file is renamed to `.damaged`, so that the command which made it makes it again."""
         path = self.path(name)
@@ -97,3 +102,11 @@ def _decode_mesh(files: Files, name: str) -> "Mesh":
     from hoirefine.motion.capture import Mesh
 
     return files.get(name, Mesh)
+
+
+@lru_cache(maxsize=8)
+def _decode_body(files: Files, name: str) -> "Body":
+    from hoirefine.motion.body import BodyText, parse_body
+
+    text = files.get(name, BodyText)
+    return parse_body(text.name, text.mjcf, text.roles)

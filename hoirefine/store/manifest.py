@@ -14,6 +14,8 @@ from hoirefine.store.decisions import Decision
 from hoirefine.store.disk import checksum
 from hoirefine.store.version import refuse_newer
 
+HUMAN = "human"
+
 
 class Fault(Struct, frozen=True, omit_defaults=True):
     """Why a clip went no further. `frames` are the first and the last concerned; `rule` is the test that failed."""
@@ -24,15 +26,19 @@ class Fault(Struct, frozen=True, omit_defaults=True):
     rule: str | None = None
 
 
-class Stretch(Struct, frozen=True, gc=False):
-    """The first and the last frame of a clip that the filter keeps, and the rollout that plays them."""
+class Stretch(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The first and the last frame of a clip that pass the filter, and the rollout that plays them."""
 
     rollout: str
     frames: tuple[int, int]
+    decision: Decision | None = None
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A stored rollout, with the reference that it followed, how it was made, and its headline figures."""
+    """A stored rollout, with the reference that it followed, how it was made, and its headline figures.
+
+    `span` has the first and the last frame of the reference, unless that is of the whole clip.
+    """
 
     rollout: str
     reference: str
@@ -40,6 +46,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     seed: int
     figures: dict[str, float]
     maker: str = "plan"
+    span: tuple[int, int] | None = None
 
 
 class Lesson(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -55,7 +62,9 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """One clip in an artifact. Files are named by their SHA-256 checksums; the best of `attempts` is first.
 
     `take` names the recording of a clip that is one of its parts. `soft` and `treated_rigid` name objects.
-    `mended` stands for `capture` where a hand was turned back.
+    `mended` stands for `capture` where that was mended. `body` is the file of the robot that plays the clip, if any.
+    A clip is `kept` whole, or has a `fault`. It may then have `stretches` that pass, between the frames `left_out`.
+    A stretch that is taken as a clip of its own names its `parent`, in which it starts at `first_frame`.
     """
 
     source: str
@@ -81,6 +90,11 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     fault: Fault | None = None
     decision: Decision | None = None
     lesson: Lesson | None = None
+    body: str | None = None
+    stretches: tuple[Stretch, ...] = ()
+    left_out: tuple[Fault, ...] = ()
+    parent: str | None = None
+    first_frame: int = 0
 
     @property
     def id(self) -> str:
@@ -90,7 +104,19 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     def files(self) -> list[str]:
         planned = (file for attempt in self.attempts for file in (attempt.reference, attempt.rollout))
         taught = (self.lesson.weights, self.lesson.guide, self.lesson.plan) if self.lesson else ()
-        return [file for file in (self.capture, *self.meshes, self.mended, self.zones, *planned, *taught) if file]
+        own = self.capture, *self.meshes, self.mended, self.zones, self.body
+        return [file for file in (*own, *planned, *taught) if file]
+
+    @property
+    def kept_stretches(self) -> list[Stretch]:
+        """A person's decision on a stretch comes before that on its clip."""
+        return [each for each in self.stretches if not (said := each.decision or self.decision) or said.keep]
+
+    def name_of(self, stretch: Stretch) -> str:
+        return f"{self.name}_frames_{stretch.frames[0]}-{stretch.frames[1]}"
+
+    def id_of(self, stretch: Stretch) -> str:
+        return f"{self.source}/{self.name_of(stretch)}"
 
     @property
     def kept_by_hand(self) -> bool:
@@ -102,7 +128,10 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Header(Struct, frozen=True):
-    """How an artifact was made. `parents` maps each input's name to the checksum of its manifest."""
+    """How an artifact was made. `parents` maps each input's name to the checksum of its manifest.
+
+    All its clips are played by one `body`. A robot's text is in `body_file`.
+    """
 
     format_version: int
     name: str
@@ -112,6 +141,8 @@ class Header(Struct, frozen=True):
     seed: int | None
     libraries: dict[str, str]
     clips: int
+    body: str = HUMAN
+    body_file: str | None = None
 
 
 class Seal(Struct, frozen=True):

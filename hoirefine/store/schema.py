@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from hoirefine.motion.body import BodyText
 from hoirefine.motion.capture import Capture, Mesh
 from hoirefine.motion.clip import Reference, Zones
 from hoirefine.motion.guide import Guide
@@ -19,7 +20,7 @@ from hoirefine.store.layout import Field, fields
 from hoirefine.store.manifest import Entry, Header, Seal
 from hoirefine.store.version import FORMAT_VERSION
 
-FILES = (Mesh, Capture, Zones, ConvexParts, Reference, Rollout, Guide)
+FILES = (Mesh, Capture, Zones, ConvexParts, Reference, Rollout, Guide, BodyText)
 
 
 def schema() -> str:

@@ -15,10 +15,11 @@ from hoirefine.errors import ClipError, ConfigError, WorkspaceError
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.files import Files
 from hoirefine.store.index import Index
-from hoirefine.store.manifest import Artifact, Entry, Header, encode_manifest, read_header, read_manifest
+from hoirefine.store.manifest import HUMAN, Artifact, Entry, Header, encode_manifest, read_header, read_manifest
 from hoirefine.store.version import FORMAT_VERSION, refuse_newer
 
 if TYPE_CHECKING:
+    from hoirefine.motion.body import Body
     from hoirefine.motion.capture import Capture
     from hoirefine.motion.clip import Clip, Zones
     from hoirefine.motion.rollout import Rollout
@@ -104,6 +105,11 @@ class Workspace:
         objects = (replace(item, soft=item.soft and item.name not in entry.treated_rigid) for item in capture.objects)
         return replace(capture, objects=tuple(objects))
 
+    def body(self, entry: Entry) -> "Body":
+        from hoirefine.motion.body import human
+
+        return self.files.get_body(entry.body) if entry.body else human()
+
     def zones(self, entry: Entry) -> "Zones":
         from hoirefine.motion.clip import Zones
 
@@ -119,7 +125,8 @@ class Workspace:
         from hoirefine.motion.clip import Clip, Reference
 
         reference = self.files.get(entry.attempts[0].reference, Reference) if entry.attempts else None
-        return Clip(self.capture(entry), self.zones(entry) if entry.zones else None, reference, self.rollouts(entry))
+        zones = self.zones(entry) if entry.zones else None
+        return Clip(self.capture(entry), zones, reference, self.rollouts(entry), entry.parent, entry.first_frame)
 
     def publish(
         self,
@@ -137,6 +144,8 @@ class Workspace:
 
         ordered = sorted(entries, key=lambda entry: entry.id)
         lineage = {parent.name: parent.checksum for parent in parents}
+        robot = next((entry for entry in ordered if entry.body), None)
+        body = (self.body(robot).name, robot.body) if robot else (HUMAN, None)
         with self.lock():
             latest = self.latest(kind)
             made = latest and (latest.header.parents, latest.header.settings, latest.header.seed)
@@ -145,7 +154,9 @@ class Workspace:
             name = f"{kind}@{int(latest.name.partition('@')[2]) + 1 if latest else 1}"
             created = datetime.now(UTC).isoformat(timespec="seconds")
             libraries = {library: version(library) for library in LIBRARIES}
-            header = Header(FORMAT_VERSION, name, created, lineage, settings or {}, seed, libraries, len(ordered))
+            header = Header(
+                FORMAT_VERSION, name, created, lineage, settings or {}, seed, libraries, len(ordered), *body
+            )
             write_atomically(self.manifest_path(name), encode_manifest(header, ordered))
         return read_manifest(self.manifest_path(name))
 

@@ -17,6 +17,7 @@ class Rule(StrEnum):
     LOST_CONTACT = "lost contact"
     REPLAY = "replay"
     TORQUE = "torque"
+    JOINT_LIMIT = "joint limit"
     UNEXPLAINED_FORCE = "unexplained force"
     OBJECT_ERROR = "object error"
     PENETRATION = "penetration"

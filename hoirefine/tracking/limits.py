@@ -26,6 +26,7 @@ class Limits:
     # The physics has to be real.
     replay_drift: float = 1e-3
     torque: float = 600.0
+    overtravel: float = 0.02
     mean_unexplained_force: float = 0.01
 
     # Quality.

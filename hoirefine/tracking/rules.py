@@ -30,6 +30,10 @@ def _peaks(measures: Measures, limits: Limits) -> Iterator[Failure]:
     for rule, holds in (
         (Rule.REPLAY, measures.drift < limits.replay_drift),
         (Rule.TORQUE, measures.torque <= limits.torque),
+        (
+            Rule.JOINT_LIMIT,
+            np.array([True]) if measures.overtravel is None else measures.overtravel <= limits.overtravel,
+        ),
         (Rule.PENETRATION, (measures.depth <= limits.peak_depth).all(1)),
     ):
         if not holds.all():

@@ -24,6 +24,7 @@ WHAT_HAPPENS = {
     Rule.INTERACTION_DISTANCE: "person and object drift apart",
     Rule.REPLAY: "the stored states stop following from their controls",
     Rule.TORQUE: "a joint exceeds the torque limit",
+    Rule.JOINT_LIMIT: "a joint is pushed past its range",
     Rule.UNEXPLAINED_FORCE: "the solver leaves forces unbalanced",
     Rule.OBJECT_ERROR: "the object is too far from its captured pose",
     Rule.PENETRATION: "the body sinks into the object",
