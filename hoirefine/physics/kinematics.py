@@ -51,6 +51,7 @@ class Kinematics:
         self.hands = [scene.links[scene.body.subtree(hand)] for hand in scene.body.hands]
         self.feet = [scene.links[scene.body.subtree(foot)] for foot in scene.body.feet]
         self.fingers = np.isin(np.arange(model.nbody), [link for hand in self.hands for link in hand[1:]])
+        self.mass_shares = model.body_mass * np.isin(np.arange(model.nbody), scene.links) / model.body_subtreemass[1]
         self.usable_ranges = model.jnt_range + SPARE_TRAVEL * scene.body.is_robot * np.array([1, -1])
 
     def between(self, pairs: Array) -> Array:
@@ -71,6 +72,13 @@ class Kinematics:
             frames.append([field.copy() for field in (data.xpos, data.xquat, data.xipos, data.cdof, data.subtree_com)])
         positions, rotations, centres, twists, trees = map(np.array, zip(*frames, strict=True))
         return Poses(qpos, positions, rotations, centres, self.about_origin(twists, trees, self.model.dof_bodyid))
+
+    def centre_jacobian(self, poses: Poses) -> Array:
+        """How the body's centre of mass moves with each degree of freedom, (frames, 3, nv)."""
+        carried, twists = self.moves.T * self.mass_shares, poses.twists
+        return np.asarray(
+            cross(twists[..., :3], carried @ poses.centres) + twists[..., 3:] * carried.sum(1)[:, None]
+        ).mT
 
     def difference(self, start: Array, end: Array) -> Array:
         """The steps (frames, nv) that lead from the poses `start` to the poses `end`."""

@@ -17,6 +17,7 @@ WINDOW, OVERLAP = 400, 30
 REACH, SEEKING_REACH, SELF_CLEARANCE, DEEP = 0.02, 0.08, 0.01, 0.01  # metres
 ROOT_SMOOTHING, JOINT_SMOOTHING, FINGER_SMOOTHING = 3, 1.0, 0.05
 DAMPING, ERROR_DAMPING, STUCK = 0.0025, 0.3, 100.0
+CENTRE = 10
 SEEKING = 3  # times the weight of keeping clear
 
 
@@ -36,6 +37,7 @@ class Targets:
     clearance: Array
     seeking: Array
     objects: Track
+    centres: Array | None = None  # of mass, over the floor (frames, 2)
 
 
 def first_guess(kinematics: Kinematics, targets: Targets) -> Array:
@@ -108,6 +110,10 @@ class Fitter:
         if avoid:
             rows.append(self._gap_rows(qpos, targets, window, avoid))
         hessian, gradient = normal_equations(rows, poses)
+        if targets.centres is not None:
+            sway = CENTRE * kinematics.centre_jacobian(poses)[:, :2]
+            off = CENTRE * ((kinematics.mass_shares @ poses.centres)[:, :2] - targets.centres[window])
+            hessian, gradient = hessian + sway.mT @ sway, gradient + (off[:, None] @ sway)[:, 0]
         own = np.arange(self.dofs)
         weights = targets.angle_weights[window, : self.dofs] ** 2
         angles = kinematics.difference(np.tile(kinematics.model.qpos0, (len(qpos), 1)), qpos) - targets.angles[window]

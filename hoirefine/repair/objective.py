@@ -18,7 +18,7 @@ KEY_JOINT, KEY_SPEED, ROOT_TURN, ACCELERATION = 3.0, 0.3, 1.0, 0.025
 FOOT, FOOT_TURN, STANDING_FOOT, STANDING_SPEED = 6.0, 2.0, 8.0, 1.0
 OBJECT, OBJECT_SPEED = 20.0, 1.0
 HAND, HAND_TURN, GRIP_FRAMES = 25.0, 2.5, 8  # in the object's frame, near a contact
-ANGLE, JOINT_SPEED, CONTROL = 0.5, 0.04, 0.6
+ANGLE, OVERTRAVEL, JOINT_SPEED, CONTROL = 0.5, 8.0, 0.04, 0.6
 FINGER_SPEED, FINGER_CONTROL = 0.02, 0.3
 BALANCE, FINAL_BALANCE, VERTICAL_BALANCE = 1.0, 25.0, 0.4
 FALL_TIME = 0.3  # the root of the height of the centre of mass over gravity
@@ -32,6 +32,7 @@ class Errors:
     pose: list[Rows]
     contacts: ContactErrors
     angles: Array
+    overtravel: Array
     joint_speeds: Array
     controls: Array
     velocities: Array
@@ -46,7 +47,7 @@ class Objective:
 
     def __init__(self, kinematics: Kinematics, goal: Goal) -> None:
         self.kinematics, self.goal, self.frames = kinematics, goal, len(goal.qpos)
-        scene, model = kinematics.scene, kinematics.model
+        scene = kinematics.scene
         self.poses = poses = kinematics.poses(goal.qpos)
         self.qvel = kinematics.velocities(goal.qpos)
         self.angles = kinematics.joint_angles(goal.qpos)
@@ -66,7 +67,6 @@ class Objective:
         twists = kinematics.moves @ (poses.twists * self.qvel[..., None])
         self.points = self.tracked_points(poses)
         self.velocities = point_speeds(twists[:, self.placed], self.points)
-        self.mass_shares = model.body_mass * np.isin(np.arange(model.nbody), scene.links) / model.body_subtreemass[1]
         self.balance = self._capture_point(poses, twists)
 
     def _weigh_bodies(self) -> None:
@@ -94,6 +94,8 @@ class Objective:
         kinematics = self.kinematics
         fingers = kinematics.fingers[kinematics.model.dof_bodyid]
         self.spinning = np.where(fingers, FINGER_SPEED, JOINT_SPEED)
+        limited = kinematics.model.jnt_limited[kinematics.driven] & kinematics.scene.body.is_robot
+        self.ranges = np.where(limited, kinematics.usable_ranges[kinematics.driven].T, [[-np.inf], [np.inf]])
         self.bending = np.full(kinematics.model.nu, ANGLE)
         self.steering = np.where(fingers[kinematics.driven_dofs], FINGER_CONTROL, CONTROL)
 
@@ -103,7 +105,9 @@ class Objective:
 
     def _capture_point(self, poses: Poses, twists: Array) -> Array:
         """Where the feet would have to be for the body to come to rest."""
-        return np.asarray(self.mass_shares @ (poses.centres + FALL_TIME * point_speeds(twists, poses.centres)))
+        return np.asarray(
+            self.kinematics.mass_shares @ (poses.centres + FALL_TIME * point_speeds(twists, poses.centres))
+        )
 
     def balancing(self, frames: int) -> Array:
         """Balance at the horizon stands in for all that comes after it."""
@@ -128,6 +132,7 @@ class Objective:
         jolted = speeds - EXPECTED_ACCELERATION * self.velocities[now]
         vectors = (
             (trace.angles - self.angles[now]) * self.bending,
+            (trace.angles - trace.angles.clip(*self.ranges)) * OVERTRAVEL,
             (trace.states[:-1, self.kinematics.model.nq :] - self.qvel[now]) * self.spinning,
             (trace.ctrl - self.base[now]) * self.steering,
             ((speeds - self.velocities[now]) * self.moving[now, :, None]).reshape(frames, -1),

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hoirefine.motion.arrays import FPS, Array
-from hoirefine.motion.rotations import cross
 from hoirefine.physics.kinematics import Poses
 from hoirefine.physics.linear import F32, Linear
-from hoirefine.repair.objective import ACCELERATION, FALL_TIME, Errors, Objective
+from hoirefine.repair.objective import ACCELERATION, FALL_TIME, OVERTRAVEL, Errors, Objective
 from hoirefine.repair.residuals import AXES, Rows, normal_equations
 
 
@@ -24,9 +23,8 @@ class Quadratic:
 
 
 def _balance_rows(objective: Objective, poses: Poses, columns: int) -> Array:
-    carried, twists = objective.kinematics.moves.T * objective.mass_shares, poses.twists
-    centre = cross(twists[..., :3], carried @ poses.centres) + twists[..., 3:] * carried.sum(1)[:, None]
-    rows = np.concatenate([centre, FALL_TIME * centre], 1).mT * objective.balancing(len(twists))[..., None]
+    centre = objective.kinematics.centre_jacobian(poses)
+    rows = np.concatenate([centre, FALL_TIME * centre], 2) * objective.balancing(len(centre))[..., None]
     return np.pad(rows, [(0, 0), (0, 0), (0, columns - rows.shape[-1])]).astype(F32)
 
 
@@ -41,6 +39,9 @@ def quadratic(objective: Objective, poses: Poses, start: int, errors: Errors, li
     ):
         gradient[:, columns] += weights * values
         diagonal[columns] = weights**2
+    driven = kinematics.driven_dofs
+    gradient[:, driven] += OVERTRAVEL * errors.overtravel
+    pose[:, driven, driven] += OVERTRAVEL**2 * (errors.overtravel != 0)
 
     points = objective.tracked_points(poses)
     axes = np.broadcast_to(AXES, (*points.shape, 3))

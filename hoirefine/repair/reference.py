@@ -12,6 +12,7 @@ from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.repair.approach import hand_path
+from hoirefine.repair.balance import balanced_centres
 from hoirefine.repair.goal import Goal, Presses
 from hoirefine.repair.grasps import Hold, choose, grip_wrenches
 from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, ground_object, lowest, sole_points
@@ -181,7 +182,10 @@ class Preparation:
         presses = self._presses()
         yielding, hands = targets.position_weights.copy(), self.body.indices(*self.body.hands)
         yielding[:, hands] = np.minimum(yielding[:, hands], YIELDING_HAND)
-        qpos = first_guess(self.kinematics, targets)
-        qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, YIELDING_PASSES)
+        qpos, robot = first_guess(self.kinematics, targets), self.body.is_robot
+        qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, YIELDING_PASSES * (1 + 2 * robot))
         self._bring_within_reach(targets, qpos, presses)
+        if robot:
+            qpos = self.fitter.fit(targets, qpos, PASSES)
+            targets = replace(targets, centres=balanced_centres(self.kinematics, qpos, stance))
         return Goal(self.fitter.fit(targets, qpos, PASSES), stance, self.holding, self.required, self.leaning, presses)

@@ -15,6 +15,7 @@ from hoirefine.physics.scene import Scene, scene_xml
 from hoirefine.repair.tracks import Track, closeness, fill_between, smooth
 
 NEAR_CONTACT, PIVOT_SMOOTHING = 30, 10  # frames
+WIDENING = 0.5  # how far the feet go with hips that are wider than a person's
 _LEVEL = np.array([1.0, 1.0, 0.0])
 
 
@@ -63,7 +64,7 @@ def retargeted(body: Body, person: Human, zones: Zones) -> Track:
 
     pivot, feet = _pivot(person, touching)[:, None], body.indices(*body.feet)
     ankles = body.captured_joints(*body.feet)
-    wider = (rest.positions[feet] - body.size * rest_poses(human()).positions[ankles]) * [0, 1, 1]
+    wider = (rest.positions[feet] - body.size * rest_poses(human()).positions[ankles]) * [0, WIDENING, 1]
     steps = pivot + body.size * (person.positions[:, ankles] - pivot) + rotate(turns[:, feet], wider)
     positions += (steps - positions[:, feet]).mean(1, keepdims=True)
     positions[:, feet] = steps
