@@ -31,6 +31,12 @@ app = typer.Typer()
 @app.command()
 def distill(
     workspace: Workspace = None,
+    body: Annotated[
+        str | None, Option(metavar="NAME", help="human, g1, or a robot's TOML map. Default: that of the last refine.")
+    ] = None,
+    body_file: Annotated[
+        Path | None, Option(metavar="FILE.xml", help="The robot's MJCF, unless the workspace has it.")
+    ] = None,
     minutes: Annotated[float | None, Option(metavar="M", help="The whole budget. Default: 60.")] = None,
     network: Annotated[Literal["transformer", "mlp"] | None, Option(help="Default: transformer.")] = None,
     split: Annotated[
@@ -49,6 +55,8 @@ def distill(
     """Train one student for all kept clips, from their teachers."""
     report = hoirefine.distill(
         workspace=workspace,
+        body=body,
+        body_file=body_file,
         minutes=minutes,
         network=network,
         split=split,
@@ -72,6 +80,9 @@ def evaluate(
         Path | None, Option(metavar="PATH", help="A student's file, or its workspace. Default: the latest here.")
     ] = None,
     mass_scale: Annotated[float, Option(metavar="K", help="Make the student's objects K times as heavy.")] = 1.0,
+    randomise: Annotated[
+        bool, Option("--randomise", help="Draw each attempt's masses, friction, gains and delay as --config says.")
+    ] = False,
     export: Annotated[
         Path | None, Option(metavar="OUT", file_okay=False, help="Write each clip's first attempt for MuJoCo.")
     ] = None,
@@ -88,6 +99,7 @@ def evaluate(
         workspace=workspace,
         checkpoint=checkpoint,
         mass_scale=mass_scale,
+        randomise=randomise,
         export=export,
         preset=preset,
         clips=clips,
@@ -115,6 +127,10 @@ def _distilled(report: "DistillSummary") -> None:
     )
 
 
+def _share(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
 def _cells(score: "Score") -> list[str]:
     errors = ("" if error is None else f"{100 * error:.1f}" for error in (score.e_h, score.e_o))
     return [f"{score.success:.1%}", f"{score.frames:.1f}", f"{score.seconds:.2f}", *errors]
@@ -124,13 +140,13 @@ def _section(section: "Section", headline: str) -> None:
     headings, overall = ("Success", "Frames", "Seconds", "E_h cm", "E_o cm"), section.overall
     say(f"{section.name.capitalize()}: {count(len(section.clips), 'clip')}, {COUNTS[headline]}", "bold")
     rows = [
-        (bare(clip), f"{result.frames:.0f}", *_cells(getattr(result, headline)), f"{result.passing:.1%}")
+        (bare(clip), f"{result.frames:.0f}", *_cells(getattr(result, headline)), _share(result.passing))
         for clip, result in section.clips.items()
     ]
     table(("Clip", "Length", *headings, "Pass filter"), rows[:MOST_ROWS], numbers=True)
     if len(rows) > MOST_ROWS:
         say(f"... and {len(rows) - MOST_ROWS} more, which --json lists.")
-    totals = [(COUNTS["score"], *_cells(overall.score), f"{overall.passing:.1%}")]
+    totals = [(COUNTS["score"], *_cells(overall.score), _share(overall.passing))]
     others = {COUNTS["best_of_many"]: overall.best_of_many} | overall.baselines
     totals += [(name, *_cells(score), "") for name, score in others.items()]
     table((f"Overall, of {overall.frames:.1f} frames", *headings, "Pass filter"), totals, numbers=True)
@@ -141,5 +157,10 @@ def _evaluated(report: "Evaluation") -> None:
     for section in report.sections:
         _section(section, report.headline)
     say(report.protocol + (f" Objects are {report.mass_scale:g} times as heavy." if report.mass_scale != 1 else ""))
+    if report.body != "human":
+        say(f"The body is {report.body}.")
+    if ranges := report.randomised:
+        drawn = (f"{name} {low:g} to {high:g}" for name, (low, high) in vars(ranges).items())
+        say(f"Each attempt draws: {', '.join(drawn)} s. The filter judges only the true scene.")
     if report.exported:
         say(f"Each clip's first attempt is in {report.exported}.")

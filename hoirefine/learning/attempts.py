@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hoirefine.learning.conditions import Conditions
+from hoirefine.learning.config import TRUE_SCENE, Randomisation
 from hoirefine.learning.control import Controller
 from hoirefine.learning.goals import Goals
 from hoirefine.learning.senses import Sensed
@@ -63,16 +65,27 @@ def shaken(controller: Controller, seed: int) -> Controller:
     return control
 
 
-@torch.no_grad()
-def play(goals: Goals, controller: Controller, pushed: Array, limits: Limits, threads: int = 1) -> Played:
-    """One attempt at each course for each row of `pushed`, from frame 0 with that added to the root's velocity."""
+@torch.inference_mode()
+def play(
+    goals: Goals,
+    controller: Controller,
+    pushed: Array,
+    limits: Limits,
+    threads: int = 1,
+    ranges: Randomisation = TRUE_SCENE,
+) -> Played:
+    """One attempt at each course for each row of `pushed`, from frame 0 with that added to the root's velocity.
+
+    The pushes also seed what is drawn from `ranges`, so that the same attempts meet the same conditions.
+    """
     attempts, guides = len(pushed), [course.guide for course in goals.courses]
     simulator = Simulator(goals.scenes, np.repeat(goals.scene_of_course, attempts).tolist(), threads, touches=True)
     qpos, qvel = (np.repeat(rows, attempts, 0) for rows in ([g.qpos[0] for g in guides], [g.qvel[0] for g in guides]))
     qvel[:, :2] += np.tile(pushed, (len(guides), 1))
+    conditions = Conditions(ranges, goals, simulator, len(qpos), np.random.default_rng([*pushed.tobytes()]))
     state, frames = simulator.set_state(qpos, qvel), goals.starts.repeat_interleave(attempts)
     lost = torch.zeros_like(goals.required[frames], dtype=torch.long)
-    active, lasted, rows = np.ones(len(qpos), bool), np.zeros(len(qpos), int), []
+    active, lasted, rows = np.ones(len(qpos), bool), np.zeros(len(qpos), int), list[tuple[Array, Array, Array]]()
     errors = np.zeros((len(qpos), 2))
     while active.any():
         now = goals.sense(state, frames)
@@ -83,9 +96,10 @@ def play(goals: Goals, controller: Controller, pushed: Array, limits: Limits, th
         lasted += active
         errors[active] += torch.stack([tracked.body_error, tracked.object_error.mean(1)], 1).numpy()[active]
         active &= (frames < goals.last[frames]).numpy()
-        ctrl, going = np.zeros((len(active), goals.ctrl.shape[1])), torch.as_tensor(active)
+        targets, going = goals.ctrl.new_zeros(len(active), goals.ctrl.shape[1]), torch.as_tensor(active)
         if active.any():
-            ctrl[active] = controller(now.at(going), frames[going]).numpy()
+            targets[going] = controller(now.at(going), frames[going])
+        ctrl = conditions.delayed(targets, torch.full_like(going, not rows)).double().numpy()
         rows.append((state.qpos, state.qvel, ctrl))
         state, frames = simulator.step(ctrl, active), goals.ahead(frames, 1)
     means = (errors / np.maximum(lasted, 1)[:, None]).reshape(-1, attempts, 2)

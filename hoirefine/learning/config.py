@@ -8,6 +8,7 @@ from hoirefine.tracking.limits import refuse_negative
 
 Preset = Literal["default", "paper"]
 WIDEST = 8192
+TRUE, FACTORS, DELAYS = (1.0, 1.0), (0.1, 10), (0, 0.2)
 
 
 def _require(settings: object, names: str, low: float, high: float = float("inf")) -> None:
@@ -88,6 +89,35 @@ class PpoConfig:
 
 
 @dataclass(frozen=True)
+class Randomisation:
+    """The least and the most that an environment draws: factors on the true scene's, and `delay` in seconds."""
+
+    link_mass: tuple[float, float] = TRUE
+    object_mass: tuple[float, float] = TRUE
+    friction: tuple[float, float] = TRUE
+    gains: tuple[float, float] = TRUE
+    delay: tuple[float, float] = (0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in vars(self).items():
+            low, high = DELAYS if name == "delay" else FACTORS
+            if not low <= least <= most <= high:
+                kind = "seconds" if name == "delay" else "factors"
+                raise ConfigError(f"{name} must be [least, most], {kind} from {low} to {high}, got [{least}, {most}].")
+
+    def __bool__(self) -> bool:
+        return bool(self.physical or self.delay[1])
+
+    @property
+    def physical(self) -> list[str]:
+        """The settings that change the scene itself."""
+        return [name for name, bounds in vars(self).items() if name != "delay" and tuple(bounds) != TRUE]
+
+
+TRUE_SCENE = Randomisation()
+
+
+@dataclass(frozen=True)
 class TeacherConfig:
     """`plan` follows the planner's result, and `feedback` adds linear feedback about it.
 
@@ -102,6 +132,7 @@ class TeacherConfig:
     episodes: EpisodeConfig = EpisodeConfig()
     ppo: PpoConfig = PpoConfig()
     reward: RewardWeights = RewardWeights()
+    randomise: Randomisation = TRUE_SCENE
 
     def __post_init__(self) -> None:
         _require(self, "samples", 0)
@@ -128,6 +159,7 @@ class StudentConfig:
     episodes: EpisodeConfig = EpisodeConfig(before_failures=0.4)
     ppo: PpoConfig = PpoConfig(horizon=16, passes=2, learning_rate=1e-5, kl=0.05, noise=0.006)
     reward: RewardWeights = RewardWeights()
+    randomise: Randomisation = TRUE_SCENE
 
     def __post_init__(self) -> None:
         _require(self, "samples", 0)

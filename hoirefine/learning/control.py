@@ -19,9 +19,9 @@ Controller = Callable[[Sensed, Tensor], Tensor]
 def shape_for(
     goals: Goals, network: Literal["mlp", "transformer"], widths: Sequence[int], ahead: Sequence[int]
 ) -> Shape:
-    observer, scene = Observer(goals, ahead), goals.scenes[0]
+    scene = goals.scenes[0]
     units = {scene.model.actuator(index).name: unit for index, unit in enumerate(action_units(scene).tolist())}
-    return Shape(network, tuple(widths), tuple(ahead), observer.state_layout, observer.goal_layout, units)
+    return Shape(network, tuple(widths), tuple(ahead), *Observer(goals, ahead).layout(), units)
 
 
 def controller(goals: Goals, policy: Policy) -> Controller:

@@ -1,12 +1,14 @@
 """Clips laid end to end as tensors. A `frames` argument indexes those rows, one for each environment."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from hoirefine.learning.contacts import link_labels
 from hoirefine.learning.senses import Sensed, Senses
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import Body
@@ -55,13 +57,20 @@ class Goals:
         fields = (np.concatenate(rows) for rows in zip(*(vars(state).values() for state in poses), strict=True))
         self.guide = senses(State(*fields), self.meshes)
         self.ctrl = self._rows(lambda course: course.guide.ctrl)
-        self.labels = self._rows(lambda course: course.zones.labels[:, body.captured_joints(*body.links)])
+        self.labels = self._rows(lambda course: link_labels(course.zones, body))
         self.required = self._rows(lambda course: required_contacts(course.zones))
-        self._joints = self._rows(lambda c: c.capture.human.positions[:, body.captured_joints(*body.key_links)])
+        self._joints = self._rows(lambda c: body.captured_positions(c.capture.human.positions, *body.key_links))
         self._positions = self._rows(lambda c: np.stack([item.positions for item in c.capture.objects], axis=1))
         self._rotations = self._rows(lambda c: np.stack([item.rotations for item in c.capture.objects], axis=1))
         self._distances = senses.to_surface(self._joints, self._positions, self._rotations, self.meshes).norm(dim=-1)
         self._gains = self._feedback()
+
+    def with_bases(self, courses: Sequence[Course]) -> "Goals":
+        """For courses that differ from these only in their guides' targets and feedback."""
+        other = copy(self)
+        other.courses = courses
+        other.ctrl, other._gains = other._rows(lambda course: course.guide.ctrl), other._feedback()
+        return other
 
     def __len__(self) -> int:
         return len(self.course)

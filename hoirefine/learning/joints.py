@@ -14,8 +14,10 @@ from hoirefine.physics.scene import Scene
 UNIT, FINGER_UNIT = 0.1, 0.3
 
 
-def layout_matrix(scene: Scene) -> Array:
-    """(3 x links after the root, nu): from exponential maps by link, 51 x 3 for the human, to the actuators."""
+def layout_matrix(scene: Scene) -> Array | None:
+    """(51 x 3, nu): from the human's exponential maps by link to the actuators. A robot's joints go by name alone."""
+    if scene.body.is_robot:
+        return None
     model = scene.model
     matrix = np.zeros((len(scene.links) - 1, 3, model.nu))
     for actuator, joint in enumerate(model.actuator_trnid[:, 0]):
@@ -27,7 +29,8 @@ def layout_matrix(scene: Scene) -> Array:
 
 def action_units(scene: Scene) -> Array:
     kinematics = Kinematics(scene)
-    return np.where(kinematics.fingers[scene.model.dof_bodyid[kinematics.driven_dofs]], FINGER_UNIT, UNIT)
+    fingers = kinematics.fingers[scene.model.dof_bodyid[kinematics.driven_dofs]]
+    return np.where(fingers & (not scene.body.is_robot), FINGER_UNIT, UNIT)
 
 
 def _names(scene: Scene) -> tuple[list[tuple[str, int]], ...]:

@@ -1,6 +1,7 @@
 """What a network sees. All of it is in the guide's heading frame, so the world's heading and position never matter."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -36,32 +37,44 @@ def _joined(parts: Parts) -> Tensor:
     return torch.cat([part.flatten(1) for part in parts.values()], 1)
 
 
+def _sizes(parts: Parts) -> dict[str, int]:
+    return {name: part[0].numel() for name, part in parts.items()}
+
+
 class Observer:
     """A row is the state, its error from the guide and its contacts, then the guide's change to each frame ahead."""
 
     def __init__(self, goals: Goals, ahead: Sequence[int]) -> None:
-        self.goals, senses, guide = goals, goals.senses, goals.guide
+        self.goals, self.ahead, senses = goals, ahead, goals.senses
         self._ends = torch.cat([senses.hands.new_zeros(1), senses.feet, senses.hands])
         self._placed = torch.cat([senses.keys.new_zeros(1), senses.keys])
-        objects = guide.object_positions, guide.object_rotations
-        wrists = senses.to_surface(guide.positions[:, senses.hands], *objects, goals.meshes)
+
+    def layout(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The sizes of the parts of the state, and of each goal."""
+        frames = self.goals.starts[:1]
+        anchor = self._anchor(guide := self.goals.guide.at(frames), frames)
+        present = (motion := self._motion(guide, anchor, frames)) | self._surface(guide, anchor)
+        state = present | {f"{name} error": part for name, part in present.items()} | self._contacts(guide, frames)
+        return _sizes(state), _sizes(motion | self._wanted(frames))
+
+    def _anchor(self, guide: Sensed, frames: Tensor) -> _Anchor:
+        senses, objects = self.goals.senses, (guide.object_positions, guide.object_rotations)
+        wrists = senses.to_surface(guide.positions[:, senses.hands], *objects, self.goals.meshes[frames])
         items = wrists.norm(dim=-1).argmin(1)
         origin = guide.qpos[:, None, :3] * guide.qpos.new_tensor([1, 1, 0])
-        turn = to_matrix(heading(guide.qpos[:, 3:7]))
-        self._anchors = anchors = _Anchor(origin, turn, items, _of_items(guide.object_rotations, items))
-        frames = torch.arange(len(goals), device=goals.device)
+        return _Anchor(origin, to_matrix(heading(guide.qpos[:, 3:7])), items, _of_items(guide.object_rotations, items))
+
+    @cached_property
+    def _tables(self) -> tuple[_Anchor, Tensor, Tensor]:
+        """For each frame of the guide: its anchor, its own state, and its goals."""
+        goals, guide, blocks = self.goals, self.goals.guide, []
+        anchors = self._anchor(guide, frames := torch.arange(len(goals), device=goals.device))
         motion = self._motion(guide, anchors, frames)
-        surface = self._surface(guide, anchors)
-        self._present = _joined(motion | surface)
-        blocks = []
-        for by in ahead:
+        for by in self.ahead:
             later = goals.ahead(frames, by)
             change = _joined(self._motion(guide.at(later), anchors, frames)) - _joined(motion)
-            blocks += [change, _joined(wanted := self._wanted(later))]
-        self._future = torch.cat(blocks, 1)
-        parts = motion | surface | {f"{name} error": part for name, part in (motion | surface).items()}
-        self.state_layout = {name: part[0].numel() for name, part in (parts | self._contacts(guide, frames)).items()}
-        self.goal_layout = {name: part[0].numel() for name, part in (motion | wanted).items()}
+            blocks += [change, _joined(self._wanted(later))]
+        return anchors, _joined(motion | self._surface(guide, anchors)), torch.cat(blocks, 1)
 
     def _motion(self, state: Sensed, anchor: _Anchor, frames: Tensor) -> Parts:
         senses, turn, items = self.goals.senses, anchor.heading, anchor.items
@@ -109,7 +122,8 @@ class Observer:
         }
 
     def __call__(self, now: Sensed, frames: Tensor) -> Tensor:
-        anchor = _Anchor(*(field[frames] for field in self._anchors))
+        anchors, present, future = self._tables
+        anchor = _Anchor(*(field[frames] for field in anchors))
         state = _joined(self._motion(now, anchor, frames) | self._surface(now, anchor))
         contacts = _joined(self._contacts(now, frames))
-        return torch.cat([state, state - self._present[frames], contacts, self._future[frames]], 1)
+        return torch.cat([state, state - present[frames], contacts, future[frames]], 1)

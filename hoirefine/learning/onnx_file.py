@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from hoirefine.errors import HoirefineError
+from hoirefine.learning.bodies import body_of
 from hoirefine.learning.joints import layout_matrix
 from hoirefine.learning.networks import MOST_DEVIATIONS, Policy
 from hoirefine.learning.records import KEY, Card
 from hoirefine.motion.arrays import FPS
-from hoirefine.motion.body import human_with
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.scene import Scene, scene_xml
 
@@ -28,7 +28,7 @@ class _Targets(nn.Module):
 
 
 def describe(policy: Policy, card: Card) -> dict[str, Any]:
-    body, shape = human_with(card.hands), card.shape
+    body, shape = body_of(card), card.shape
     scene = Scene(scene_xml(body, (), ()), body)
     kinematics, parts, start = Kinematics(scene), [], 0
     goals = {f"{name}, {by} ahead": size for by in shape.ahead for name, size in shape.goal.items()}
@@ -36,16 +36,20 @@ def describe(policy: Policy, card: Card) -> dict[str, Any]:
         parts.append({"name": name, "start": start, "size": size})
         start += size
     gains = kinematics.kp, kinematics.kd, scene.model.actuator_forcerange[:, 1]
+    joints, layout = [scene.model.joint(index) for index in kinematics.driven], layout_matrix(scene)
     return {
         "version": card.version,
         "body": card.body,
         "hands": card.hands,
         "control_hz": FPS,
         "actuators": list(shape.units),
+        "joints": [joint.name for joint in joints],
+        "ranges": [joint.range.tolist() if joint.limited else None for joint in joints],
         **{name: values.tolist() for name, values in zip(("kp", "kd", "max_torque"), gains, strict=True)},
         "links": body.links[1:],
-        "layout_of_actuators": abs(layout_matrix(scene)).argmax(0).tolist(),
+        "layout_of_actuators": None if layout is None else layout.argmax(0).tolist(),
         "key_links": body.key_links,
+        "randomised": vars(card.randomised),
         "observation": parts,
         "normalisation": {
             "included": True,

@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 import torch
 
+from hoirefine.judging.replay import contact_rows
 from hoirefine.learning.goals import Course, Goals
 from hoirefine.learning.joints import layout_matrix
 from hoirefine.learning.networks import Policy
@@ -17,7 +18,7 @@ from hoirefine.physics.interface import State
 class Pilot:
     """A student that follows one clip. `model` is the clip's scene, and `substeps` of it make one of the `frames`.
 
-    Targets by link (51 x 3 for the human, flattened) times `layout` are the actuators' controls.
+    `actuators` names the controls. The human's targets by link (51 x 3, flattened) times `layout` are its controls.
     """
 
     def __init__(self, policy: Policy, course: Course, body: Body) -> None:
@@ -25,7 +26,7 @@ class Pilot:
         self._observe, scene = Observer(self._goals, policy.shape.ahead), self._goals.scenes[0]
         self.model, self.substeps, self.frames = scene.model, scene.substeps, course.capture.frames
         self.scene_xml, self.layout = scene.xml, layout_matrix(scene)
-        self._partners = {0: 0} | {int(item): 1 + index for index, item in enumerate(scene.objects)}
+        self.actuators, self._partners = list(policy.shape.units), np.r_[0, scene.objects]
         self._posed = mujoco.MjData(self.model)
 
     def start(self, frame: int = 0) -> mujoco.MjData:
@@ -36,16 +37,13 @@ class Pilot:
         return data
 
     def _sense(self, data: mujoco.MjData, frames: torch.Tensor) -> Sensed:
-        model, posed, wrench = self.model, self._posed, np.zeros(6)
+        model, posed = self.model, self._posed
         posed.qpos[:] = data.qpos
         mujoco.mj_kinematics(model, posed)
-        forces = np.zeros((model.nbody, len(self._partners), 3))
-        for index, (first, second) in enumerate(model.geom_bodyid[data.contact.geom].tolist()):
-            mujoco.mj_contactForce(model, data, index, wrench)
-            force = wrench[:3] @ data.contact.frame[index].reshape(3, 3)
-            for solid, partner, sign in ((second, first, 1), (first, second, -1)):
-                if partner in self._partners:
-                    forces[solid, self._partners[partner]] += sign * force
+        geoms, _, on_second, _ = contact_rows(model, data)
+        between = np.zeros((model.nbody, model.nbody, 3))
+        np.add.at(between, tuple(model.geom_bodyid[geoms].T), on_second)
+        forces = (between.swapaxes(0, 1) - between)[:, self._partners]
         fields = data.qpos, data.qvel, posed.xpos[1:], posed.xquat[1:], forces[1:], np.array(False)
         return self._goals.sense(State(*(field[None] for field in fields)), frames)
 

@@ -8,6 +8,8 @@ from msgspec import Struct
 from safetensors import SafetensorError, safe_open
 
 from hoirefine.errors import ConfigError
+from hoirefine.learning.config import TRUE_SCENE, Randomisation
+from hoirefine.motion.body import BodyText
 
 VERSION = 1  # of the observation and the networks, without which weights mean nothing
 Hands = Literal["reduced", "full"]
@@ -76,7 +78,10 @@ class Shape(Struct, frozen=True):
 
 
 class Card(Struct, frozen=True):
-    """What a file of weights says of itself. It trained on `clips`, of `subjects`, each as source/name."""
+    """What a file of weights says of itself. It trained on `clips`, of `subjects`, each as source/name.
+
+    A `robot` is there in full, so that the file needs no workspace.
+    """
 
     version: int
     role: Literal["teacher", "student"]
@@ -87,6 +92,8 @@ class Card(Struct, frozen=True):
     subjects: list[str]
     progress: Progress
     held_out: list[str] = []
+    robot: BodyText | None = None
+    randomised: Randomisation = TRUE_SCENE
 
 
 def read_card(path: Path) -> Card:

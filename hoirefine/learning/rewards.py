@@ -79,17 +79,13 @@ def costs(goals: Goals, frames: Tensor, now: Sensed, before: Sensed) -> dict[str
     palms = hands.float() @ goal.positions / hands.sum(1, keepdim=True)
     from_palms = senses.to_surface(palms, goal.object_positions, goal.object_rotations, goals.meshes[frames])
     near = tips.any(-1) | (from_palms.norm(dim=-1) < HAND_NEAR).mT
-    # No capture says which finger touches, so a hand is promoted as a whole.
-    others = ~hands.any(0)[:, None]
-    touching = torch.cat([senses.in_groups(touches)[:, HANDS], touches], 1)
-    promoted = torch.cat([goals.required[frames, HANDS], (labels == PROMOTE) & others], 1)
     return {
         "position": position_cost(now.positions[:, keys], goal.positions[:, keys], nearness.mean(1)),
         "rotation": rotation_cost(now.rotations[:, keys], goal.rotations[:, keys], nearness.mean(1)),
         "interaction": interaction_cost(vectors, wanted, nearness),
         "object_position": object_position_cost(now.object_positions, goal.object_positions),
         "object_rotation": object_rotation_cost(now.object_rotations, goal.object_rotations),
-        "promoted": promoted_cost(touching, promoted),
+        "promoted": promoted_cost(senses.in_parts(touches), senses.in_parts(labels == PROMOTE)),
         "penalized": penalized_cost(touches, labels == PENALIZE),
         "hand": hand_cost(touches, hands, near & goals.required[frames, HANDS]),
         "energy": energy_cost(now.qvel, before.qvel),

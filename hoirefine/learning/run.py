@@ -1,10 +1,9 @@
 """One training run in its folder: the networks, their checks, a checkpoint, and a log for TensorBoard."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from statistics import fmean
 
@@ -17,6 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from hoirefine.errors import WorkspaceError
 from hoirefine.learning.attempts import ATTEMPTS, play, pushes, shaken
+from hoirefine.learning.config import Randomisation
 from hoirefine.learning.control import controller
 from hoirefine.learning.goals import Goals
 from hoirefine.learning.ppo import Learner
@@ -28,7 +28,6 @@ from hoirefine.tracking.limits import Limits
 CHECKPOINT = "checkpoint.safetensors"
 CHECK_FRAMES, FEWEST_ATTEMPTS = 16_000, 6
 SAMPLES_PER_CHECKED_FRAME, UPDATES_PER_CHECK, SAVE_SECONDS = 8, 40, 30
-FRAMES_PER_UPDATE, SHORTEST_TURN = 200, 3
 AVERAGING = 0.1  # at each update; a mean of recent weights is steadier than the last
 
 
@@ -40,11 +39,6 @@ class Machine:
     device: str
     threads: int
     envs: int
-
-
-def turn(goals: Goals, pages: int) -> Iterable[int]:
-    """The updates that a page gets before the next is loaded."""
-    return count() if pages == 1 else range(max(len(goals) // FRAMES_PER_UPDATE, SHORTEST_TURN))
 
 
 def _attempts(frames: int) -> int:
@@ -138,7 +132,9 @@ class Run:
         frames = sum(map(len, sample))
         return since >= max(SAMPLES_PER_CHECKED_FRAME * frames * _attempts(frames), UPDATES_PER_CHECK * batch)
 
-    def check(self, sample: Sequence[Goals], limits: Limits, seed: int, threads: int, *, shake: bool) -> None:
+    def check(
+        self, sample: Sequence[Goals], limits: Limits, ranges: Randomisation, seed: int, threads: int, *, shake: bool
+    ) -> None:
         """Unless nothing has changed since the last. With `shake`, a third of the attempts have noisy targets."""
         if self.progress.checks and self.progress.checks[-1].samples == self.progress.samples:
             return
@@ -147,9 +143,9 @@ class Run:
         calm, played = len(pushed) - shake * (len(pushed) // 3), []
         for goals in sample:
             control = controller(goals, policy)
-            played.append(play(goals, control, pushed[:calm], limits, threads))
+            played.append(play(goals, control, pushed[:calm], limits, threads, ranges))
             if shake:
-                played.append(play(goals, shaken(control, seed), pushed[calm:], limits, threads))
+                played.append(play(goals, shaken(control, seed), pushed[calm:], limits, threads, ranges))
         success = float(np.concatenate([each.complete.ravel() for each in played]).mean())
         duration = sum(int(each.lasted.sum()) for each in played) / frames / len(pushed)
         self._tick()

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hoirefine.learning.contacts import touching_parts
 from hoirefine.learning.joints import Joints
 from hoirefine.motion.arrays import AnyArray
 from hoirefine.motion.capture import Mesh
@@ -55,7 +56,7 @@ class Senses:
             self.tensor(body.indices(*names)) for names in (body.key_links, body.hands, body.feet)
         )
         self.sensed = self.tensor(body.indices(*body.key_links) + tips)
-        self.groups = self.tensor(group_members(body))
+        self.groups, self.parts = self.tensor(group_members(body)), self.tensor(touching_parts(body)).float()
         skins = [surface(mesh) for mesh in meshes]
         grids = [skin.grid for skin in skins]
         self.landmarks = self.tensor(np.array([skin.landmarks[:LANDMARKS] for skin in skins]))
@@ -88,6 +89,10 @@ class Senses:
     def in_groups(self, touches: Tensor) -> Tensor:
         """From flags (envs, links, objects) to those of each hand and of any part, (envs, 3, objects)."""
         return (touches[:, None] & self.groups[..., None]).any(2)
+
+    def in_parts(self, flags: Tensor) -> Tensor:
+        """From flags (envs, links, objects) to those of each of `touching_parts`."""
+        return self.parts @ flags.float() > 0
 
     def __call__(self, state: State, meshes: Tensor) -> Sensed:
         """A diverged state gives finite nonsense, so that it spoils nothing but its own episode."""

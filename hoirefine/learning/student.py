@@ -2,30 +2,26 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from hoirefine.learning.config import StudentConfig
-from hoirefine.learning.control import Controller, shape_for
-from hoirefine.learning.environment import Environment
-from hoirefine.learning.experience import Coaching, collect, fit_normaliser
+from hoirefine.learning.control import Controller
+from hoirefine.learning.experience import Coaching
 from hoirefine.learning.goals import Course, Goals
 from hoirefine.learning.imitation import Imitator
 from hoirefine.learning.networks import Policy
 from hoirefine.learning.observation import Observer
-from hoirefine.learning.ppo import Learner
+from hoirefine.learning.ppo import Experience
 from hoirefine.learning.records import CRITIC_FIRST
-from hoirefine.learning.run import Machine, Run, Storage, turn
+from hoirefine.learning.run import Run, Storage
 from hoirefine.learning.senses import Sensed
-from hoirefine.learning.teacher import Page
+from hoirefine.learning.study import Study
 from hoirefine.motion.body import Body
-from hoirefine.tracking.limits import Limits
 
-REVISION = 1
+REVISION = 2
 AHEAD = (1, 2, 4, 16)
 
 
@@ -73,57 +69,44 @@ def faculty(pairings: Sequence[Pairing], body: Body, device: str) -> Controller:
     return control
 
 
-@dataclass(frozen=True)
-class Distillation:
+@dataclass
+class Distillation(Study[StudentConfig]):
     """`seconds` is the whole budget, with what earlier runs in the same folder have spent."""
 
     pages: Sequence[Callable[[], Sequence[Pairing]]]
-    sample: Sequence[Page]
-    body: Body
-    config: StudentConfig
-    limits: Limits
-    machine: Machine
     seconds: float
-    seed: int
+    _imitator: Imitator = field(init=False)
+
+    ahead, shake = AHEAD, False
 
     def train(self, storage: Storage) -> Run:
-        config, machine, sample = self.config, self.machine, [Goals(page(), self.body) for page in self.sample]
-        torch.manual_seed(self.seed)
-        policy = Policy(shape_for(sample[0], config.network, config.widths, AHEAD))
-        with closing(Run(storage, Learner(policy, config.widths, config.ppo, machine.device))) as run:
-            torch.manual_seed(self.seed + run.progress.samples)
-            imitator = Imitator(policy, config.ppo.envs or machine.envs, machine.device)
-            while not run.progress.updates or self._spent(run) < 1:
-                self._study(self.pages[run.next_page(len(self.pages))](), run, imitator, sample)
-            run.check(sample, self.limits, self.seed, machine.threads, shake=False)
-        return run
+        return self._train(storage, self.config.network)
+
+    def _start(self, run: Run) -> None:
+        self._imitator = Imitator(run.learner.policy, self._envs, self.machine.device)
+
+    def _turn(self, run: Run) -> None:
+        pairings = self.pages[run.next_page(len(self.pages))]()
+        teachers = faculty(pairings, self.body, self.machine.device) if self.config.teachers else None
+
+        def coaching() -> Coaching | None:
+            return teachers and Coaching(teachers, phase(self._spent(run), self.config).driving)
+
+        self._study(run, [pairing.course for pairing in pairings], len(self.pages), coaching)
+
+    def _learn(self, run: Run, batch: Experience) -> dict[str, float]:
+        now = phase(self._spent(run), self.config)
+        figures = run.learner.update(batch, now.ppo if not now.pace and run.progress.updates >= CRITIC_FIRST else None)
+        if now.pace:
+            figures["imitation_loss"] = self._imitator.fit(batch.inputs, batch.labels, now.pace)
+        return figures | {"driving": now.driving, "ppo_share": now.ppo}
 
     def _spent(self, run: Run) -> float:
         by_samples = run.progress.samples / self.config.samples if self.config.samples else 0
         return max(run.progress.seconds / self.seconds, by_samples)
 
-    def _study(self, pairings: Sequence[Pairing], run: Run, imitator: Imitator, sample: Sequence[Goals]) -> None:
-        config, machine, progress, learner = self.config, self.machine, run.progress, run.learner
-        goals = Goals([pairing.course for pairing in pairings], self.body, machine.device)
-        teachers = faculty(pairings, self.body, machine.device) if config.teachers else None
-        envs, observe = config.ppo.envs or machine.envs, Observer(goals, AHEAD)
-        environment = Environment(
-            goals, config.episodes, config.reward, self.limits, envs, machine.open, machine.threads
-        )
-        deadline = time.monotonic() + self.seconds - progress.seconds
-        with closing(environment.simulator):
-            if not progress.updates:
-                fit_normaliser(environment, observe, learner, deadline, teachers and Coaching(teachers, 1))
-            for _ in turn(goals, len(self.pages)):
-                now = phase(self._spent(run), config)
-                batch, figures = collect(
-                    environment, observe, learner, deadline, teachers and Coaching(teachers, now.driving)
-                )
-                figures |= learner.update(batch, now.ppo if not now.pace and progress.updates >= CRITIC_FIRST else None)
-                if now.pace:
-                    figures["imitation_loss"] = imitator.fit(batch.inputs, batch.labels, now.pace)
-                run.record(len(batch.inputs), figures | {"driving": now.driving, "ppo_share": now.ppo})
-                if run.check_is_due(sample, len(batch.inputs)):
-                    run.check(sample, self.limits, self.seed, machine.threads, shake=False)
-                if self._spent(run) >= 1:
-                    return
+    def _deadline(self, run: Run) -> float:
+        return time.monotonic() + self.seconds - run.progress.seconds
+
+    def _done(self, run: Run) -> bool:
+        return run.progress.updates > 0 and self._spent(run) >= 1

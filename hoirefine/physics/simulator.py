@@ -12,6 +12,7 @@ from hoirefine.physics.alike import require_alike
 from hoirefine.physics.interface import State
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.trace import FASTEST
+from hoirefine.physics.variation import FIELDS, Variation, varied
 
 _FOUND, _FORCE = (1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{name}")) for name in ("FOUND", "FORCE"))
 _NET = 3
@@ -41,7 +42,7 @@ class _Group:
     """The environments `members` of one scene."""
 
     def __init__(self, scene: Scene, members: Array, threads: int, touches: bool) -> None:
-        self.members = members
+        self.scene, self.members = scene, members
         self.physics = Batch(_with_sensors(scene), len(members), threads)
         self.poser = Batch(_unsolved(scene, touches), len(members), threads)
         self.qpos, self.qvel, self.ctrl, sensors = map(self.physics.bind, ("qpos", "qvel", "ctrl", "sensordata"))
@@ -101,6 +102,14 @@ class Simulator:
                 group.physics.step(chosen, self.scenes[0].substeps)
                 group.pose(chosen)
         return self._state()
+
+    def vary(self, variation: Variation) -> None:
+        for group in self._groups:
+            own = Variation(*(factors[group.members] for factors in vars(variation).values()))
+            true = {name: getattr(group.scene.model, name) for name in FIELDS}
+            for name, values in varied(group.scene, true, own).items():
+                group.physics.expand(name)[:] = values
+            group.physics.set_const()
 
     def close(self) -> None:
         self._groups.clear()

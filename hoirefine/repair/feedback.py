@@ -1,6 +1,7 @@
 """Linear feedback that keeps the simulator near a finished plan: the planner's own model, solved about that plan."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from hoirefine.tracking.required import HANDS
 RANK = 32
 SPEED_PER_OFFSET = 8.0  # per second: how errors of velocity compare with errors of pose
 WINDOW, BEYOND = 300, 45  # frames
+WINDOWS_HELD = 2
 
 
 @dataclass(frozen=True)
@@ -67,23 +69,30 @@ def _as_played(kinematics: Kinematics, rollout: Rollout, frames: slice) -> Goal:
     return Goal(rollout.trajectory.qpos[frames], stance, holding, measures.required[frames, HANDS], leaning, presses)
 
 
-def _solved(kinematics: Kinematics, rollout: Rollout, frames: slice, style: Style) -> tuple[Array, Array]:
-    """Shifts of the controls (frames, nu) and gains (frames, nu, 2 nv); zero where the model cannot be solved."""
-    plan, model = rollout.trajectory, kinematics.model
-    ctrl = np.vstack([plan.ctrl, plan.ctrl[-1:]])[frames]
-    first = np.r_[plan.qpos[frames.start], plan.qvel[frames.start]]
-    if played := trace(kinematics, first, len(ctrl), lambda frame, _: ctrl[frame]):
-        objective = _Steadying(kinematics, _as_played(kinematics, rollout, frames), ctrl, style)
-        errors = objective.errors(played, 0)
-        # The plan is itself the goal, so only its contact forces are left to improve.
-        met = {name: 0 * getattr(errors, name) for name in ("accelerations", "joint_speeds", "velocities")}
-        modes = errors.contacts.modes()
-        linear = Lineariser(kinematics)(played, modes._replace(released=np.zeros_like(modes.released)))
-        costs = quadratic(objective, played.poses, 0, replace(errors, **met), linear)
-        for factor in (1, 30, 1000):
-            if solved := riccati.solve(linear, costs, factor * style.damping * objective.steering**2):
-                return smooth(solved[0], 2) * (style.grip > 0), solved[1]
-    return 0 * ctrl, np.zeros((len(ctrl), model.nu, 2 * model.nv), F32)
+class _Window:
+    """Some frames of a plan, replayed once for every style."""
+
+    def __init__(self, kinematics: Kinematics, rollout: Rollout, start: int, stop: int) -> None:
+        plan, frames = rollout.trajectory, slice(start, stop)
+        self.kinematics, self.goal = kinematics, _as_played(kinematics, rollout, frames)
+        self.ctrl = ctrl = np.vstack([plan.ctrl, plan.ctrl[-1:]])[frames]
+        self.played = trace(kinematics, np.r_[plan.qpos[start], plan.qvel[start]], len(ctrl), lambda at, _: ctrl[at])
+
+    def solved(self, style: Style) -> tuple[Array, Array]:
+        """Shifts of the controls (frames, nu) and gains (frames, nu, 2 nv); zero where the model cannot be solved."""
+        kinematics, model, ctrl = self.kinematics, self.kinematics.model, self.ctrl
+        if played := self.played:
+            objective = _Steadying(kinematics, self.goal, ctrl, style)
+            errors = objective.errors(played, 0)
+            # The plan is itself the goal, so only its contact forces are left to improve.
+            met = {name: 0 * getattr(errors, name) for name in ("accelerations", "joint_speeds", "velocities")}
+            modes = errors.contacts.modes()
+            linear = Lineariser(kinematics)(played, modes._replace(released=np.zeros_like(modes.released)))
+            costs = quadratic(objective, played.poses, 0, replace(errors, **met), linear)
+            for factor in (1, 30, 1000):
+                if solved := riccati.solve(linear, costs, factor * style.damping * objective.steering**2):
+                    return smooth(solved[0], 2) * (style.grip > 0), solved[1]
+        return 0 * ctrl, np.zeros((len(ctrl), model.nu, 2 * model.nv), F32)
 
 
 def _factors(gains: Array) -> tuple[Array, Array]:
@@ -94,13 +103,19 @@ def _factors(gains: Array) -> tuple[Array, Array]:
     return actions.astype(np.float16), (actions.mT @ gains).clip(-largest, largest).astype(np.float16)
 
 
-def feedback(kinematics: Kinematics, rollout: Rollout, frames: int, style: Style) -> tuple[Array, Feedback]:
-    """Shifts of the controls and feedback, for the first two or more states. Windows keep the memory bounded."""
-    windows = []
-    for start in range(0, frames, WINDOW):
-        first = min(start, frames - 2)
-        solved = _solved(kinematics, rollout, slice(first, min(start + WINDOW + BEYOND, frames)), style)
-        shifts, gains = (rows[start - first :][:WINDOW] for rows in solved)
-        windows.append((shifts, *_factors(gains)))
-    shifts, *factors = map(np.concatenate, zip(*windows, strict=True))
-    return shifts, Feedback(*factors)
+class Steadier:
+    """Feedback for the first two or more states of a rollout. Windows keep the memory bounded."""
+
+    def __init__(self, kinematics: Kinematics, rollout: Rollout, frames: int) -> None:
+        self._frames, self._window = frames, lru_cache(WINDOWS_HELD)(partial(_Window, kinematics, rollout))
+
+    def feedback(self, style: Style) -> tuple[Array, Feedback]:
+        """With the shifts of the controls."""
+        windows = []
+        for start in range(0, self._frames, WINDOW):
+            first = min(start, self._frames - 2)
+            solved = self._window(first, min(start + WINDOW + BEYOND, self._frames)).solved(style)
+            shifts, gains = (rows[start - first :][:WINDOW] for rows in solved)
+            windows.append((shifts, *_factors(gains)))
+        shifts, *factors = map(np.concatenate, zip(*windows, strict=True))
+        return shifts, Feedback(*factors)

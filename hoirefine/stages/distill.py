@@ -12,17 +12,19 @@ from msgspec.structs import replace
 from hoirefine.errors import HoirefineError, WorkspaceError
 from hoirefine.learning.config import Preset, StudentConfig
 from hoirefine.stages.batch import Batch, Task
+from hoirefine.stages.bodies import choose_body, latest_body
 from hoirefine.stages.curriculum import curriculum
 from hoirefine.stages.distilling import Distiller
-from hoirefine.stages.filter import limits_in_force, update_filter
+from hoirefine.stages.filter import limits_in_force
 from hoirefine.stages.guiding import Guided, Recipe, guide_clips
 from hoirefine.stages.holding_out import held_out
+from hoirefine.stages.pupils import judged_for, stored_body, with_stretches
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, as_json, read_settings
 from hoirefine.stages.training import Trained, choose_site, latest, seconds_of
 from hoirefine.stages.wording import count, duration
 from hoirefine.store.index import result_key
-from hoirefine.store.manifest import Fault, Lesson
+from hoirefine.store.manifest import HUMAN, Artifact, Fault, Lesson
 from hoirefine.store.workspace import Workspace
 
 MINUTES = 60
@@ -45,6 +47,8 @@ class DistillSummary(Struct, frozen=True):
 def distill(
     *,
     workspace: Path | str | None = None,
+    body: Path | str | None = None,
+    body_file: Path | str | None = None,
     minutes: float | None = None,
     network: Literal["transformer", "mlp"] | None = None,
     split: Path | str | None = None,
@@ -61,17 +65,20 @@ def distill(
     """Train a student for `minutes` on the kept clips, from their teachers.
 
     `split` is `paper`, `publisher` or a file of test clips. Test clips and their teachers take no part.
+    `body` and `body_file` are as for `refine`. By default it is the body of the latest `refine`.
     """
     settings = read_settings(config, preset)
     learning = settings.student or StudentConfig()
     learning = dataclasses.replace(learning, network=network or learning.network)
     seconds = seconds_of(MINUTES if minutes is None and not learning.samples else minutes)
     batch = Batch(opened := Workspace(workspace), jobs, progress=progress)
-    parents = [opened.artifact("teachers", ["teachers"])] if learning.teachers else []
-    filtered, limits = update_filter(batch, settings), limits_in_force(opened, settings)
-    test = held_out(list(filtered.entries.values()), split, test_subjects)
-    chosen = [entry for entry in select(filtered.entries.values(), clips) if entry.id not in test]
-    taught, site = curriculum(batch, chosen, test, learning, limits), choose_site(batch, sim, isaac_python)
+    robot = choose_body(opened, body or HUMAN, body_file) if body or body_file else latest_body(opened)
+    parents = [_teachers(opened, robot)] if learning.teachers else []
+    (site := choose_site(batch, sim, isaac_python)).require(stored_body(opened, robot), learning.randomise)
+    (source, judged), limits = judged_for(batch, settings, robot), limits_in_force(opened, settings)
+    test = held_out(list(judged.values()), split, test_subjects)
+    chosen = [entry for entry in select(judged.values(), clips) if entry.id not in test]
+    taught = curriculum(batch, with_stretches(batch, chosen), test, learning, limits)
     entries, hands, unused = taught.entries, taught.hands, dict(taught.unused)
 
     def guides(source: Literal["refined", "prepared"], share: float) -> dict[str, str]:
@@ -88,12 +95,20 @@ def distill(
     trained = _train(batch, distiller, partial(distiller.train, site, batch.cores, seconds), seconds)
 
     own = {entry.id: replace(entry, lesson=Lesson("student", trained.weights)) for entry in entries}
-    artifact = opened.publish(
-        "student", (filtered.entries | own).values(), [filtered, *parents], as_json(learning), seed
-    )
+    artifact = opened.publish("student", (judged | own).values(), [source, *parents], as_json(learning), seed)
     done, path = trained.progress, opened.files.path(trained.weights)
     figures = done.samples, done.seconds, done.best.success, done.best.duration
     return DistillSummary(artifact.name, path, list(own), sorted(test), unused, *figures)
+
+
+def _teachers(workspace: Workspace, robot: str | None) -> Artifact:
+    if names := [name for name in workspace.names("teachers") if workspace.header(name).body_file == robot]:
+        return workspace.artifact(names[-1], ["teachers"])
+    name = stored_body(workspace, robot).name
+    option = f" --body {name}" if robot else ""
+    raise WorkspaceError(
+        f"{workspace.path} has no teachers for the {name} yet. Run `hoirefine refine --teachers N{option}` first."
+    )
 
 
 def _train(batch: Batch, distiller: Distiller, work: "partial[Trained]", seconds: float) -> Trained:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from hoirefine.learning import student
+from hoirefine.learning.bodies import with_hands
 from hoirefine.learning.config import StudentConfig
 from hoirefine.learning.networks import Policy
 from hoirefine.learning.records import Hands
 from hoirefine.learning.student import Pairing
 from hoirefine.learning.weights import load_policy
-from hoirefine.motion.body import human_with
 from hoirefine.motion.guide import Guide
 from hoirefine.stages.pages import load_course, load_page, paged, sampled
 from hoirefine.stages.settings import as_json
@@ -68,8 +68,10 @@ class Distiller:
         sample = [
             partial(load_page, self.workspace, page, self.refined or self.prepared) for page in sampled(self.entries)
         ]
-        body = human_with(self.hands)
+        body, config = with_hands(self.workspace.body(self.entries[0]), self.hands), self.config
         with storage(self.workspace, "student", self.key) as place:
-            settings = self.config, self.limits, site.machine(threads), seconds, self.seed
-            run = student.Distillation(pages, sample, body, *settings).train(place)
-        return store_best(self.workspace, self.key, run, "student", self.hands, self.entries, self.held_out)
+            settings = config, self.limits, site.machine(threads), self.seed
+            run = student.Distillation(sample, body, *settings, pages, seconds).train(place)
+        return store_best(
+            self.workspace, self.key, run, "student", self.hands, config.randomise, self.entries, self.held_out
+        )

@@ -1,7 +1,7 @@
 """Measure teachers or a student, by one protocol."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -12,32 +12,30 @@ from msgspec import Struct
 from hoirefine.errors import ConfigError, WorkspaceError
 from hoirefine.formats import mujoco
 from hoirefine.learning.attempts import ATTEMPTS, PUSH
-from hoirefine.learning.config import Preset
-from hoirefine.learning.records import Card
+from hoirefine.learning.config import TRUE_SCENE, Preset, Randomisation
 from hoirefine.learning.scoring import UNPLAYABLE, mean_score
 from hoirefine.stages import examining
 from hoirefine.stages.batch import Batch, Task
-from hoirefine.stages.examining import Exam, Result
+from hoirefine.stages.bodies import latest_body
+from hoirefine.stages.examining import Exam, Result, Taken
+from hoirefine.stages.exams import Exams, of_student, of_teachers
 from hoirefine.stages.export import folder_names
-from hoirefine.stages.filter import limits_in_force, update_filter
-from hoirefine.stages.grouping import subject_of
-from hoirefine.stages.guiding import Guided, Recipe, guide_clips
-from hoirefine.stages.selection import Clips, carried_over, current, select
+from hoirefine.stages.filter import limits_in_force
+from hoirefine.stages.pupils import judged_for, stored_body, with_stretches
+from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, as_json, read_settings
-from hoirefine.stages.students import find_student
+from hoirefine.stages.students import body_file_for, find_student
 from hoirefine.stages.wording import count, duration
 from hoirefine.store.disk import checksum
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Entry, Fault
 from hoirefine.store.workspace import Workspace
-from hoirefine.tracking.limits import Limits
 
 PROTOCOL = (
     f"Each clip gets {ATTEMPTS} attempts in CPU MuJoCo, from frame 0, with Gaussian noise of {PUSH} m/s on the root's "
     "horizontal velocity. An attempt succeeds if it reaches the last frame with no fall or early termination. "
     "Errors are against the capture, over the frames that an attempt lasts. Overall figures are means over clips."
 )
-Exams = dict[str, Exam | Fault]
 
 
 class Section(Struct, frozen=True):
@@ -57,6 +55,8 @@ class Evaluation(Struct, frozen=True):
     mass_scale: float
     sections: list[Section]
     exported: Path | None
+    body: str
+    randomised: Randomisation | None
 
 
 def evaluate(
@@ -65,6 +65,7 @@ def evaluate(
     workspace: Path | str | None = None,
     checkpoint: Path | str | None = None,
     mass_scale: float = 1.0,
+    randomise: bool = False,
     export: Path | str | None = None,
     preset: Preset = "default",
     clips: Clips = None,
@@ -76,86 +77,67 @@ def evaluate(
     """Play each clip many times. `checkpoint` is a student's file, or the workspace or artifact that has it.
 
     `export` is a folder for each clip's first attempt, in the `mujoco` layout; a student's has one for each section.
+    With `randomise`, each attempt draws from the ranges in the `randomise` table of `what`.
     """
     settings = read_settings(config, preset)
     if what not in ("teachers", "student") or not 0 < mass_scale < math.inf or seed < 0:
         raise ConfigError("Evaluate `teachers` or `student`, with a mass scale above 0 and a seed of 0 or more.")
     if what == "teachers" and (checkpoint or mass_scale != 1):
         raise ConfigError("--checkpoint and --mass-scale are for the student.")
+    ranges = _ranges(getattr(settings, what).randomise, what, bool(export)) if randomise else TRUE_SCENE
     batch = Batch(opened := Workspace(workspace), jobs, progress=progress)
-    limits = limits_in_force(opened, settings)
-    if what == "teachers":
+    limits, student = limits_in_force(opened, settings), find_student(opened, checkpoint) if what == "student" else None
+    if not student:
         opened.artifact("teachers", ["teachers"])
-        entries = {entry.id: entry for entry in select(current(opened).values(), clips)}
-        sections = {"teachers": _of_teachers(opened, entries, limits, seed)}
+    robot = body_file_for(opened, student[1]) if student else latest_body(opened)
+    chosen = select(judged_for(batch, settings, robot)[1].values(), clips)
+    entries, body = {entry.id: entry for entry in with_stretches(batch, chosen)}, stored_body(opened, robot).name
+    exam = partial(Exam, opened, limits=limits, seed=seed, mass_scale=mass_scale, ranges=ranges)
+    if student:
+        sections = of_student(batch, list(entries.values()), *student, limits, mass_scale, exam)
+    else:
+        sections = {"teachers": of_teachers(opened, entries, exam)}
         if sections["teachers"] and (untaught := len(entries) - len(sections["teachers"])):
             batch.reporter.say(f"Not counted, for want of a teacher: {count(untaught, 'clip')}.")
-    else:
-        weights, card = find_student(opened, checkpoint)
-        entries = {entry.id: entry for entry in select(update_filter(batch, settings).entries.values(), clips)}
-        sections = _of_student(batch, list(entries.values()), weights, card, limits, seed, mass_scale)
     if not (sections := {name: exams for name, exams in sections.items() if exams}):
-        raise WorkspaceError(f"None of these clips can be played by the {what}. See `hoirefine status`.")
+        raise WorkspaceError(f"None of these clips can be played by the {what} on the {body}. See `hoirefine status`.")
     out = Path(export).expanduser() if export else None
-    if out:
-        _export(batch, sections, out, folder_names(entries.values()), nested=what == "student")
-    results = [_section(batch, name, exams, entries) for name, exams in sections.items()]
-    return Evaluation(PROTOCOL, "best_of_many" if preset == "paper" else "score", mass_scale, results, out)
+    folders = _folders(sections, out, folder_names(entries.values()), nested=bool(student)) if out else {}
+    taken = {name: _take(batch, name, exams) for name, exams in sections.items()}
+    _export(batch, {folder: (sections[part][clip], taken[part][clip]) for (part, clip), folder in folders.items()})
+    results = [_section(name, found, entries, ranges) for name, found in taken.items()]
+    headline: Literal["score", "best_of_many"] = "best_of_many" if preset == "paper" else "score"
+    return Evaluation(PROTOCOL, headline, mass_scale, results, out, body, ranges or None)
 
 
-def _of_teachers(workspace: Workspace, entries: dict[str, Entry], limits: Limits, seed: int) -> Exams:
-    lessons = {name: entry.lesson for name, entry in sorted(carried_over(workspace, "teachers", entries).items())}
-    for weights in {lesson.weights for lesson in lessons.values() if lesson}:
-        workspace.files.read(weights)
-    return {
-        name: Exam(workspace, entries[name], workspace.files.path(each.weights), each.guide, each.plan, limits, seed, 1)
-        for name, each in lessons.items()
-        if each and each.guide
-    }
+def _ranges(ranges: Randomisation, what: str, exporting: bool) -> Randomisation:
+    if not ranges:
+        raise ConfigError(f"--randomise needs ranges. Give them under [{what}.randomise] in --config.")
+    if exporting:
+        raise ConfigError("Only attempts in the true scene are exported. Leave out --randomise or --export.")
+    return ranges
 
 
-def _of_student(
-    batch: Batch, entries: list[Entry], weights: Path, card: Card, limits: Limits, seed: int, mass_scale: float
-) -> dict[str, Exams]:
-    def exams(clips: Sequence[Entry], source: Literal["refined", "prepared"]) -> Exams:
-        found = guide_clips(batch, clips, Recipe(source, card.hands, limits, 0, mass_scale))
-        return {
-            entry.id: Exam(batch.workspace, entry, weights, each.guide, None, limits, seed, mass_scale)
-            if isinstance(each := found[entry.id], Guided)
-            else each
-            for entry in clips
-        }
+def _take(batch: Batch, name: str, exams: Exams) -> dict[str, Taken | Fault]:
+    def announce(todo: Mapping[str, Task[Taken]]) -> None:
+        seconds = sum(task.seconds for task in todo.values()) / min(batch.cores, len(todo))
+        batch.reporter.say(f"Evaluating {count(len(todo), 'clip')} ({name}): expect up to {duration(seconds)}.")
 
-    subjects, held_out, sections = set(card.subjects), set(card.held_out), {}
-    parts: dict[str, list[Entry]] = {
-        "training subjects": [],
-        "test clips of training subjects": [],
-        "test subjects": [],
-    }
-    for entry in entries:
-        seen = "test clips of training subjects" if entry.id in held_out else "training subjects"
-        parts[seen if subject_of(entry) in subjects else "test subjects"] += [entry] if entry.zones else []
-    for name, own in parts.items():
-        sections[f"{name}, refined"] = exams([entry for entry in own if entry.kept], "refined")
-        sections[f"{name}, unrefined"] = exams(own, "prepared")
-    return sections
-
-
-def _section(batch: Batch, name: str, exams: Exams, entries: dict[str, Entry]) -> Section:
     ready = {clip: exam for clip, exam in exams.items() if isinstance(exam, Exam)}
     networks = {path: checksum(path.read_bytes()) for path in {exam.weights for exam in ready.values()}}
     tasks = {}
     for clip, exam in sorted(ready.items(), key=lambda item: -item[1].entry.frames):
         inputs = networks[exam.weights], exam.guide, exam.plan, exam.entry.capture, exam.entry.zones
-        key = result_key("exam", examining.REVISION, inputs, as_json(exam.limits), exam.seed)
+        key = result_key("exam", examining.REVISION, inputs, as_json(exam.limits), as_json(exam.ranges), exam.seed)
         tasks[clip] = Task(key, exam.take, exam.entry.frames * examining.SECONDS_PER_FRAME)
-    stored = batch.stored(tasks, Result)
-    if todo := {clip: task for clip, task in tasks.items() if clip not in stored}:
-        seconds = sum(task.seconds for task in todo.values()) / min(batch.cores, len(todo))
-        batch.reporter.say(f"Evaluating {count(len(todo), 'clip')} ({name}): expect up to {duration(seconds)}.")
-    found = {**exams, **stored, **batch.run("Attempts", todo)}
+    faults = {clip: exam for clip, exam in exams.items() if isinstance(exam, Fault)}
+    return faults | batch.obtain("Attempts", tasks, Taken, announce=announce)
+
+
+def _section(name: str, found: dict[str, Taken | Fault], entries: dict[str, Entry], ranges: Randomisation) -> Section:
+    failed = UNPLAYABLE, None if ranges else 0, UNPLAYABLE
     results = {
-        clip: each if isinstance(each, Result) else Result(entries[clip].frames, UNPLAYABLE, 0, UNPLAYABLE)
+        clip: each.result if isinstance(each, Taken) else Result(entries[clip].frames, *failed)
         for clip, each in sorted(found.items())
     }
     faults = {clip: each for clip, each in found.items() if isinstance(each, Fault)}
@@ -164,24 +146,36 @@ def _section(batch: Batch, name: str, exams: Exams, entries: dict[str, Entry]) -
 
 def _overall(results: list[Result]) -> Result:
     names = dict.fromkeys(name for result in results for name in result.baselines)
+    passing = [result.passing for result in results if result.passing is not None]
     return Result(
         fmean(result.frames for result in results),
         mean_score([result.score for result in results]),
-        fmean(result.passing for result in results),
+        fmean(passing) if passing else None,
         mean_score([result.best_of_many for result in results]),
         {name: mean_score([r.baselines[name] for r in results if name in r.baselines]) for name in names},
     )
 
 
-def _export(batch: Batch, sections: dict[str, Exams], out: Path, names: dict[str, str], *, nested: bool) -> None:
-    work = {}
-    for section, exams in sections.items():
-        for clip, exam in exams.items():
-            folder = (out / "-".join(section.replace(",", "").split()) if nested else out) / names[clip]
-            if mujoco.holds_other_files(folder):
-                raise ConfigError(f"{folder} holds files that hoirefine did not export. Name another folder.")
-            if isinstance(exam, Exam):
-                work[str(folder)] = partial(exam.export, folder)
-    for name, fault in batch.map("Exporting", work, dict.fromkeys(work, 4.0)).items():
+def _folders(
+    sections: dict[str, Exams], out: Path, names: dict[str, str], *, nested: bool
+) -> dict[tuple[str, str], Path]:
+    """By section and clip."""
+    folders = {
+        (section, clip): (out / "-".join(section.replace(",", "").split()) if nested else out) / names[clip]
+        for section, exams in sections.items()
+        for clip in exams
+    }
+    if taken := next(filter(mujoco.holds_other_files, folders.values()), None):
+        raise ConfigError(f"{taken} holds files that hoirefine did not export. Name another folder.")
+    return folders
+
+
+def _export(batch: Batch, attempts: dict[Path, tuple[Exam | Fault, Taken | Fault]]) -> None:
+    work = {
+        str(folder): partial(exam.export, taken.first, folder)
+        for folder, (exam, taken) in attempts.items()
+        if isinstance(exam, Exam) and isinstance(taken, Taken) and taken.first
+    }
+    for name, fault in batch.map("Exporting", work, dict.fromkeys(work, 0.2)).items():
         if fault:
             batch.reporter.say(f"{name} is not exported: {fault.message}")

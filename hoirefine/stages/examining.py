@@ -10,41 +10,50 @@ from msgspec import Struct
 from hoirefine.formats import mujoco
 from hoirefine.judging.judge import judge
 from hoirefine.learning.attempts import ATTEMPTS, Played, play, pushes
+from hoirefine.learning.bodies import body_of
+from hoirefine.learning.config import Randomisation
 from hoirefine.learning.control import Controller, controller
-from hoirefine.learning.goals import Goals
+from hoirefine.learning.goals import Course, Goals
 from hoirefine.learning.joints import sources
 from hoirefine.learning.scoring import Score, best_attempt, every_attempt, share_passing
 from hoirefine.learning.weights import load_policy
-from hoirefine.motion.body import human_with
 from hoirefine.motion.rollout import Rollout
 from hoirefine.physics.scene import Scene
+from hoirefine.stages.filter import as_fault
 from hoirefine.stages.guiding import heavier
 from hoirefine.stages.pages import load_course
 from hoirefine.store.disk import checksum
-from hoirefine.store.manifest import Entry, Fault
+from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.verdict import verdict
 
-REVISION = 1
+REVISION = 2
 SECONDS_PER_FRAME = 0.1
 
 
 class Result(Struct, frozen=True):
-    """`score` counts every attempt, and `passing` is the share that also pass the filter.
+    """`score` counts every attempt, and `passing` is the share that also pass the filter, unless randomised.
 
     `baselines` are the plan's controls in `open loop`, and the teacher's `base alone`, without its network.
     """
 
     frames: float
     score: Score
-    passing: float
+    passing: float | None
     best_of_many: Score
     baselines: dict[str, Score] = {}
 
+
+class Taken(Struct, frozen=True):
+    """`first` is the stored rollout of the first attempt, if that was in the true scene."""
+
+    result: Result
+    first: str | None
+
     @property
     def files(self) -> list[str]:
-        return []
+        return [self.first] if self.first else []
 
 
 @dataclass(frozen=True)
@@ -57,14 +66,14 @@ class Exam:
     limits: Limits
     seed: int
     mass_scale: float
+    ranges: Randomisation
 
-    def _prepared(self) -> tuple[Goals, Controller, str]:
-        (policy, card), course = load_policy(self.weights), load_course(self.workspace, self.entry, self.guide)
-        goals = Goals([replace(course, capture=heavier(course.capture, self.mass_scale))], human_with(card.hands))
-        return goals, controller(goals, policy), card.role
+    def _course(self) -> Course:
+        course = load_course(self.workspace, self.entry, self.guide)
+        return replace(course, capture=heavier(course.capture, self.mass_scale))
 
     def _play(self, goals: Goals, control: Controller) -> Played:
-        return play(goals, control, pushes(self.seed, ATTEMPTS), self.limits)
+        return play(goals, control, pushes(self.seed, ATTEMPTS), self.limits, 1, self.ranges)
 
     def _open_loop(self, goals: Goals, plan: str) -> Controller:
         """A plan that ends early holds its last controls."""
@@ -74,26 +83,22 @@ class Exam:
         ctrl = torch.as_tensor(played.ctrl[rows][:, actuators] * (actuators >= 0))
         return lambda _, frames: ctrl[frames]
 
-    def take(self) -> Result:
-        goals, control, _ = self._prepared()
+    def take(self) -> Taken:
+        (policy, card), course = load_policy(self.weights), self._course()
+        goals = Goals([course], body_of(card))
         baselines = {"open loop": self._open_loop(goals, self.plan), "base alone": goals.base} if self.plan else {}
         scores = {name: every_attempt(self._play(goals, each)) for name, each in baselines.items()}
-        played = self._play(goals, control)
-        return Result(
-            len(goals), every_attempt(played), share_passing(played, self.limits), best_attempt(played), scores
-        )
+        played, passing, first = self._play(goals, controller(goals, policy)), None, None
+        if not self.ranges:
+            rollout = judge(course.capture, course.zones, goals.body, next(played.trajectories(0, card.role)))
+            passing, first = share_passing(played, self.limits), self.workspace.files.put(rollout)
+        return Taken(Result(len(goals), every_attempt(played), passing, best_attempt(played), scores), first)
 
-    def export(self, folder: Path) -> None:
+    def export(self, first: str, folder: Path) -> None:
         """The first attempt, marked as failed if it is."""
-        (goals, control, maker), entry = self._prepared(), self.entry
-        course, trajectory = goals.courses[0], next(self._play(goals, control).trajectories(0, maker))
-        rollout = judge(course.capture, course.zones, goals.body, trajectory)
-        said = verdict(course.capture, course.zones, rollout, self.limits)
-        fault = (
-            None
-            if said.kept
-            else Fault(said.cause, said.message, (int(said.frames[0]), int(said.frames[1])), said.rule)
-        )
+        course, rollout, entry = self._course(), self.workspace.files.get(first, Rollout), self.entry
+        said, trajectory = verdict(course.capture, course.zones, rollout, self.limits), rollout.trajectory
+        fault = as_fault(said)
         facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body
         mujoco.write_clip(
             folder, mujoco.Card(entry.id, said.kept, fault, checksum(trajectory.qpos.tobytes()), *facts), rollout

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from hoirefine.errors import ClipError
 from hoirefine.learning import guides
+from hoirefine.learning.bodies import with_hands
+from hoirefine.learning.config import TRUE_SCENE, Randomisation
 from hoirefine.learning.goals import Course
+from hoirefine.learning.records import Hands
 from hoirefine.learning.steadying import steadied
 from hoirefine.motion.arrays import FPS
-from hoirefine.motion.body import human, human_with
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Reference
 from hoirefine.motion.parts import ConvexParts
@@ -34,19 +36,23 @@ SECONDS_PER_MOTION_SECOND = {"prepared": 0.3, "refined": 0.02, "plan": 0.02, "fe
 
 
 def plan_of(entry: Entry) -> Attempt | None:
-    """A teacher never follows a teacher, or each run would change the input of the next."""
-    return next((attempt for attempt in entry.attempts if attempt.maker != "teacher"), None)
+    """The best of the whole clip. It is no teacher's, or each run would change the input of the next."""
+    return next((each for each in entry.attempts if not each.span and (each.maker != "teacher" or entry.parent)), None)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Follow the `prepared` capture, the `refined` clip's poses, or its `plan`, perhaps with `feedback`."""
+    """Follow the `prepared` capture, the `refined` clip's poses, or its `plan`, perhaps with `feedback`.
+
+    That is chosen under the `ranges` of training.
+    """
 
     source: Literal["prepared", "refined", "plan", "feedback"]
-    hands: str
+    hands: Hands
     limits: Limits
     seed: int = 0
     mass_scale: float = 1.0
+    ranges: Randomisation = TRUE_SCENE
 
     def attempt(self, entry: Entry) -> Attempt | None:
         if self.source == "refined":
@@ -70,21 +76,26 @@ def heavier(capture: Capture, scale: float) -> Capture:
 def guide_clips(batch: Batch, entries: Sequence[Entry], recipe: Recipe) -> dict[str, Guided | Fault]:
     """A clip with no attempt gets a guide from its prepared capture."""
     revisions = guides.REVISION, repair.REVISION, convex.REVISION
-    method = revisions, recipe.source, recipe.hands, as_json(recipe.limits), recipe.seed, recipe.mass_scale
+    settings = as_json(recipe.limits), as_json(recipe.ranges)
+    method = revisions, recipe.source, recipe.hands, settings, recipe.seed, recipe.mass_scale
     parts, tasks, faults = convex_parts(batch, entries), {}, {}
     for entry in sorted(entries, key=lambda entry: -entry.frames):
         if isinstance(files := parts[entry.id], Fault):
             faults[entry.id] = files
             continue
         attempt, work = recipe.attempt(entry), partial(_guide, batch.workspace, entry, files, recipe)
-        key = result_key("guide", method, entry.capture, entry.zones, attempt and attempt.rollout)
+        key = result_key("guide", method, entry.capture, entry.zones, entry.body, attempt and attempt.rollout)
         tasks[entry.id] = Task(key, work, entry.frames / FPS * SECONDS_PER_MOTION_SECOND[recipe.source])
-    stored = batch.stored(tasks, Guided)
-    return faults | stored | batch.run("Guides", {name: task for name, task in tasks.items() if name not in stored})
+    return faults | batch.obtain("Guides", tasks, Guided)
 
 
 def _guide(workspace: Workspace, entry: Entry, parts: list[str], recipe: Recipe) -> Guided:
-    files, capture, zones, body = workspace.files, workspace.capture(entry), workspace.zones(entry), human()
+    files, capture, zones, body = (
+        workspace.files,
+        workspace.capture(entry),
+        workspace.zones(entry),
+        workspace.body(entry),
+    )
     if capture.frames < 2:
         raise ClipError(f"{entry.name} has a single frame, so there is nothing to follow.")
     hulls = [files.get(file, ConvexParts) for file in parts]
@@ -99,10 +110,11 @@ def _guide(workspace: Workspace, entry: Entry, parts: list[str], recipe: Recipe)
         preparation = repair.prepare(capture, zones, hulls, body, RepairConfig(), recipe.seed)
         scene = preparation.scene
         guide = guides.following(scene, preparation.goal().qpos)
-    objects, body = heavier(capture, recipe.mass_scale).objects, human_with(recipe.hands)
+    objects, body = heavier(capture, recipe.mass_scale).objects, with_hands(body, recipe.hands)
     wanted = Scene(scene_xml(body, objects, hulls, capture.supports), body)
     if attempt and recipe.source == "feedback":
-        guide = steadied(Course(capture, zones, guide), rollout, scene, wanted, recipe.limits, recipe.seed)
+        course = Course(capture, zones, guide)
+        guide = steadied(course, rollout, scene, wanted, recipe.limits, recipe.ranges, recipe.seed)
     else:
         guide = guides.transferred(guide, scene, wanted)
     return Guided(files.put(guide), attempt.rollout if attempt else None)

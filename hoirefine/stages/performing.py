@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from hoirefine.judging.choice import best, improves
 from hoirefine.judging.judge import judge
 from hoirefine.learning.attempts import play, pushes
+from hoirefine.learning.bodies import body_of
 from hoirefine.learning.control import controller
 from hoirefine.learning.goals import Goals
 from hoirefine.learning.weights import load_policy
-from hoirefine.motion.body import human_with
 from hoirefine.motion.clip import Reference
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.pages import load_course
@@ -37,7 +37,7 @@ def perform(
     The first try starts on the guide. If nothing passes, `tries` more start with a small push.
     """
     (policy, card), course = load_policy(workspace.files.path(weights)), load_course(workspace, entry, guide)
-    goals, earlier = Goals([course], human_with(card.hands)), workspace.rollouts(entry)
+    goals, earlier = Goals([course], body_of(card)), workspace.rollouts(entry)
     control = controller(goals, policy)
     found: list[Rollout] = []
     for pushed in (0 * pushes(seed, 1), pushes(seed, tries, "repair")):

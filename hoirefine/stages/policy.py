@@ -7,18 +7,20 @@ import msgspec
 from msgspec import Struct
 
 from hoirefine.errors import ClipError, ConfigError
+from hoirefine.learning.bodies import body_of
 from hoirefine.learning.onnx_file import as_onnx, describe
 from hoirefine.learning.pilot import Pilot
 from hoirefine.learning.records import Card
 from hoirefine.learning.weights import load_policy
-from hoirefine.motion.body import human_with
 from hoirefine.stages.batch import Batch
-from hoirefine.stages.filter import limits_in_force, update_filter
+from hoirefine.stages.filter import limits_in_force
 from hoirefine.stages.guiding import Recipe, guide_clips
 from hoirefine.stages.pages import load_course
+from hoirefine.stages.pupils import judged_for
 from hoirefine.stages.selection import named
 from hoirefine.stages.settings import Settings
-from hoirefine.stages.students import find_student
+from hoirefine.stages.stretches import stretch_entries
+from hoirefine.stages.students import body_file_for, find_student
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.manifest import Fault
 from hoirefine.store.workspace import Workspace
@@ -33,14 +35,16 @@ class Student:
     def follow(self, clip: str, workspace: Path | str | None = None, *, refined: bool = True) -> Pilot:
         """The goals are the clip's kept rollout, if it has one and `refined`, and else its prepared capture."""
         batch = Batch(opened := Workspace(workspace or self.workspace), None, progress=False)
-        entry = named(update_filter(batch, Settings()).entries, clip)
+        entries = judged_for(batch, Settings(), body_file_for(opened, self.card))[1]
+        cut = [e for e in entries.values() for each in e.kept_stretches if clip in (e.id_of(each), e.name_of(each))]
+        entry = named(entries | stretch_entries(batch, cut), clip)
         opened.zones(entry)  # a clip that could not be read says why
         recipe = Recipe(
             "refined" if refined and entry.kept else "prepared", self.card.hands, limits_in_force(opened, Settings())
         )
         if isinstance(found := guide_clips(batch, [entry], recipe)[entry.id], Fault):
             raise ClipError(found.message)
-        return Pilot(load_policy(self.weights)[0], load_course(opened, entry, found.guide), human_with(self.card.hands))
+        return Pilot(load_policy(self.weights)[0], load_course(opened, entry, found.guide), body_of(self.card))
 
 
 class PolicyFiles(Struct, frozen=True):

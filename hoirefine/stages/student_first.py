@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from hoirefine.learning.bodies import require_body
 from hoirefine.stages import performing
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.filter import judge_clips
@@ -19,6 +20,8 @@ def try_student(
 ) -> dict[str, Entry]:
     """The clips that it repairs, each with that attempt."""
     workspace, (path, card) = batch.workspace, find_student(batch.workspace, student)
+    for entry in entries[:1]:
+        require_body(card, workspace.body(entry))
     weights = workspace.files.put_weights(path.read_bytes())
     sound = [entry for entry in judge_clips(batch, entries, limits)[0].values() if not entry.fault]
     found = guide_clips(batch, sound, Recipe("prepared", card.hands, limits, seed))

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from hoirefine.errors import ConfigError, WorkspaceError
+from hoirefine.learning.bodies import require_body
 from hoirefine.learning.records import Card, read_card
+from hoirefine.stages.pupils import stored_body
 from hoirefine.store.workspace import ARTIFACT_NAME, MARKER, Workspace
 
 
@@ -23,3 +25,12 @@ def find_student(workspace: Workspace | Path | str | None, student: Path | str |
     if (card := read_card(path)).role != "student":
         raise ConfigError(f"{path} is a {card.role}, which plays only the clips that it was trained on.")
     return path, card
+
+
+def body_file_for(workspace: Workspace, card: Card) -> str | None:
+    """The stored file of the student's robot. Clips that were refined only for other bodies are refused."""
+    refined = [workspace.header(name).body_file for name in workspace.names("refined")]
+    own = workspace.files.put(card.robot) if card.robot else None
+    if refined and own not in refined:
+        require_body(card, stored_body(workspace, refined[-1]))
+    return own

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from msgspec.structs import replace
 
 from hoirefine.learning.attempts import ATTEMPTS
+from hoirefine.learning.bodies import with_hands
 from hoirefine.learning.config import TeacherConfig
 from hoirefine.motion.arrays import FPS
 from hoirefine.stages import performing
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.grouping import group_clips, subject_of
 from hoirefine.stages.guiding import SECONDS_PER_MOTION_SECOND, Guided, Recipe, guide_clips
+from hoirefine.stages.pupils import stored_body
 from hoirefine.stages.selection import carried_over
 from hoirefine.stages.settings import as_json
 from hoirefine.stages.summary import TeacherSummary
@@ -37,6 +40,8 @@ class Taught:
 
 @dataclass(frozen=True)
 class School:
+    """`robot` is the stored file of the body, unless that is the human."""
+
     batch: Batch
     teachers: int
     config: TeacherConfig
@@ -44,13 +49,19 @@ class School:
     seconds: float
     limits: Limits
     seed: int
+    robot: str | None = None
+
+    def __post_init__(self) -> None:
+        body = stored_body(self.batch.workspace, self.robot)
+        self.site.require(with_hands(body, self.config.hands), self.config.randomise)
 
     def teach(self, parent: Artifact, entries: Sequence[Entry]) -> Taught:
-        """The entries have their best attempt first."""
+        """The entries have their best attempt first. A stretch is taught as a clip of its own, and gets no attempt."""
         batch, config = self.batch, self.config
         recipe = Recipe("prepared", config.hands, self.limits, self.seed)
         if config.plan:
-            recipe = Recipe("feedback" if config.feedback else "plan", config.hands, self.limits, self.seed)
+            source: Literal["feedback", "plan"] = "feedback" if config.feedback else "plan"
+            recipe = Recipe(source, config.hands, self.limits, self.seed, ranges=config.randomise)
         self._announce(entries, recipe)
         found = guide_clips(batch, entries, recipe)
         guided = {name: each for name, each in found.items() if isinstance(each, Guided)}
@@ -90,11 +101,11 @@ class School:
         )
 
     def _publish(self, parent: Artifact, lessons: dict[str, Lesson], faults: dict[str, Fault]) -> Artifact:
-        workspace = self.batch.workspace
+        workspace, clips = self.batch.workspace, parent.entries
         with workspace.lock():
-            entries = parent.entries | {name: replace(parent.entries[name], fault=f) for name, f in faults.items()}
-            entries |= carried_over(workspace, "teachers", parent.entries)
-            entries |= {name: replace(parent.entries[name], lesson=lesson) for name, lesson in lessons.items()}
+            entries = clips | {name: replace(clips[name], fault=fault) for name, fault in faults.items()}
+            entries |= carried_over(workspace, "teachers", clips)
+            entries |= {name: replace(clips[name], lesson=lesson) for name, lesson in lessons.items()}
             return workspace.publish("teachers", entries.values(), [parent], as_json(self.config), self.seed)
 
     def _perform(self, entries: Sequence[Entry], lessons: dict[str, Lesson]) -> dict[str, Entry]:
@@ -109,7 +120,8 @@ class School:
             )
             return Task(key, work, entry.frames * performing.SECONDS_PER_FRAME)
 
-        played = self.batch.update("Teachers' attempts", [e for e in entries if e.id in lessons], task)[0]
+        whole = [entry for entry in entries if entry.id in lessons and not entry.parent]
+        played = self.batch.update("Teachers' attempts", whole, task)[0]
         for entry in played.values():
             if entry.fault:
                 self.batch.reporter.say(f"{entry.name} gets no attempt from its teacher: {entry.fault.message}")

@@ -1,30 +1,17 @@
 """Share the time and the cores out among teachers, in rounds, so that those who finish early free theirs."""
 
 import math
-import time
 from functools import partial
 
-from msgspec import Struct
-
 from hoirefine.stages.batch import Batch
+from hoirefine.stages.ledger import Ledger
 from hoirefine.stages.training import Site, Trained, latest
 from hoirefine.stages.tutoring import Tutor
 from hoirefine.stages.wording import count, duration
-from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Fault
 
 ROUNDS, SHORTEST_ROUND, WORTH_A_ROUND = 4, 300, 20  # seconds
 SAMPLES_PER_FRAME, SAMPLES_PER_SECOND = 2000, (1200, 100_000)  # first guesses: on one core, and on a GPU
-
-
-class Spent(Struct, frozen=True):
-    """The wall clock that a set of teachers has had."""
-
-    seconds: float
-
-    @property
-    def files(self) -> list[str]:
-        return []
 
 
 def _finished(tutor: Tutor, state: Trained | Fault | None, patient: bool) -> bool:
@@ -47,12 +34,10 @@ def expected(batch: Batch, site: Site, frames: int, teachers: int, samples: int,
 
 def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> dict[str, Trained | Fault]:
     """`budget` is the wall clock in seconds, with that of earlier runs of the same teachers."""
-    index, patient = batch.workspace.index, budget < math.inf
-    ledger = result_key("teachers' time", [tutor.key for tutor in tutors])
+    ledger, patient = Ledger(batch.workspace.index, [tutor.key for tutor in tutors], budget), budget < math.inf
     states: dict[str, Trained | Fault] = {t.name: state for t in tutors if (state := latest(batch.workspace, t.key))}
-    begun = time.time() - (index.get(ledger, Spent) or Spent(0)).seconds
     while busy := [tutor for tutor in tutors if not _finished(tutor, states.get(tutor.name), patient)]:
-        left = begun + budget - time.time()
+        left = ledger.left
         if left < WORTH_A_ROUND and not (busy := [tutor for tutor in busy if tutor.name not in states]):
             break
         slots = min(batch.slots(1, site.gpus), len(busy))
@@ -62,16 +47,16 @@ def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> d
         needs = {tutor.name: _need(tutor, states.get(tutor.name)) for tutor in busy}
         shares = {name: min(slots * need / sum(needs.values()), 1) for name, need in needs.items()}
         work = {
-            tutor.name: partial(tutor.train, site, threads, shares[tutor.name] * span, begun + budget, patient)
+            tutor.name: partial(tutor.train, site, threads, shares[tutor.name] * span, ledger, patient)
             for tutor in sorted(busy, key=lambda tutor: -needs[tutor.name])
         }
         seconds = {name: share * max(span, 1) if patient else needs[name] for name, share in shares.items()}
         try:
             states |= batch.map("Training", work, seconds, isolated=True, cpus=threads, gpus=site.gpus)
         finally:
-            index.put(ledger, Spent(time.time() - begun))
+            ledger.note()
         passed = sum(isinstance(state, Trained) and state.progress.passed for state in states.values())
-        batch.reporter.say(f"After {duration(time.time() - begun)}: {passed} of {count(len(tutors), 'teacher')} pass.")
+        batch.reporter.say(f"After {duration(ledger.spent)}: {passed} of {count(len(tutors), 'teacher')} pass.")
     for tutor in tutors:
         if isinstance(fault := states[tutor.name], Fault) and (earlier := latest(batch.workspace, tutor.key)):
             batch.reporter.say(f"The teacher {tutor.name} keeps its earlier weights: {fault.message}")

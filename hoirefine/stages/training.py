@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +13,17 @@ from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from hoirefine.errors import ClipError, ConfigError, WorkspaceError
+from hoirefine.learning.conditions import refuse_variation
+from hoirefine.learning.config import Randomisation
 from hoirefine.learning.records import VERSION, Card, Hands, Progress
 from hoirefine.learning.run import Machine, Run, Storage
 from hoirefine.learning.weights import encode
-from hoirefine.motion.body import human_with
+from hoirefine.motion.body import Body
 from hoirefine.physics import backends
+from hoirefine.physics.isaac.plan import require_human
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.grouping import subject_of
+from hoirefine.stages.pupils import recording_of
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import Workspace
@@ -46,6 +50,12 @@ class Site:
     sim: str
     isaac_python: Path | None
     gpus: int
+
+    def require(self, body: Body, ranges: Randomisation) -> None:
+        """Before any work."""
+        if self.sim == "isaacgym":
+            require_human(body)
+            refuse_variation(ranges, "Isaac Gym")
 
     def machine(self, threads: int) -> Machine:
         choice = backends.choose(self.sim, self.isaac_python)
@@ -77,13 +87,15 @@ def store_best(
     run: Run,
     role: Literal["teacher", "student"],
     hands: Hands,
+    ranges: Randomisation,
     entries: Sequence[Entry],
     held_out: Sequence[str] = (),
 ) -> Trained:
-    """Store a run's best weights, as its latest result."""
-    clips, subjects = [entry.id for entry in entries], sorted(set(map(subject_of, entries)))
-    body = human_with(hands).name
-    card = Card(VERSION, role, body, hands, run.best.shape, clips, subjects, run.progress, list(held_out))
+    """Store a run's best weights, as its latest result. To have seen a stretch is to have seen its recording."""
+    clips = list(dict.fromkeys(name for entry in entries for name in (recording_of(entry), entry.id)))
+    body, seen = workspace.body(entries[0]), (clips, sorted(set(map(subject_of, entries))))
+    robot = body.text if body.is_robot else None
+    card = Card(VERSION, role, body.name, hands, run.best.shape, *seen, run.progress, list(held_out), robot, ranges)
     trained = Trained(workspace.files.put_weights(encode(run.best, card)), run.progress)
     workspace.index.put(key, trained)
     return trained
@@ -100,12 +112,17 @@ def latest(workspace: Workspace, key: str) -> Trained | None:
 
 
 @contextmanager
-def storage(workspace: Workspace, name: str, key: str) -> Iterator[Storage]:
+def storage(workspace: Workspace, name: str, key: str, saved: Callable[[], None] = lambda: None) -> Iterator[Storage]:
     """The sole use of a run's folder. Its name is for people, in TensorBoard, and comes from users' files."""
     folder = workspace.path / "runs" / f"{re.sub(r'[^A-Za-z0-9+]+', '-', name)[:60]}-{key[:12]}"
+
+    def write(path: Path, checkpoint: bytes) -> None:
+        write_atomically(path, checkpoint)
+        saved()
+
     try:
         with FileLock(folder / "lock", timeout=LOCK_SECONDS):
             earlier = latest(workspace, key)
-            yield Storage(folder, write_atomically, workspace.files.path(earlier.weights) if earlier else None)
+            yield Storage(folder, write, workspace.files.path(earlier.weights) if earlier else None)
     except Timeout as error:
         raise WorkspaceError(f"Another command is training in {folder}. Wait for it, or stop it.") from error

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from hoirefine.learning import teacher
+from hoirefine.learning.bodies import with_hands
 from hoirefine.learning.config import TeacherConfig
+from hoirefine.stages.ledger import Ledger
 from hoirefine.stages.pages import load_page, paged, sampled
 from hoirefine.stages.settings import as_json
 from hoirefine.stages.training import Site, Trained, storage, store_best
@@ -32,14 +34,15 @@ class Tutor:
         settings = as_json(self.config) | {"samples": 0}
         return result_key("teacher", teacher.REVISION, clips, settings, as_json(self.limits), self.seed)
 
-    def train(self, site: Site, threads: int, seconds: float, until: float, patient: bool) -> Trained:
-        """For so many seconds, but not past the `time.time()` of `until`."""
-        term = teacher.Term(time.monotonic() + min(seconds, until - time.time()), patient)
+    def train(self, site: Site, threads: int, seconds: float, ledger: Ledger, patient: bool) -> Trained:
+        """For so many seconds, if the ledger has them."""
+        config, deadline = self.config, time.monotonic() + min(seconds, ledger.left)
+        body = with_hands(self.workspace.body(self.entries[0]), config.hands)
         pages, sample = (
             [partial(load_page, self.workspace, page, self.guides) for page in shared(self.entries)]
             for shared in (paged, sampled)
         )
-        with storage(self.workspace, f"teacher {self.name}", self.key) as place:
-            teaching = teacher.Teaching(pages, sample, self.config, self.limits, site.machine(threads))
-            run = teaching.train(place, self.seed, term)
-        return store_best(self.workspace, self.key, run, "teacher", self.config.hands, self.entries)
+        with storage(self.workspace, f"teacher {self.name}", self.key, ledger.note) as place:
+            settings = config, self.limits, site.machine(threads), self.seed
+            run = teacher.Teaching(sample, body, *settings, pages, deadline, patient).train(place)
+        return store_best(self.workspace, self.key, run, "teacher", config.hands, config.randomise, self.entries)

@@ -36,7 +36,8 @@ def test_the_worlds_heading_and_position_do_not_matter(course, yaw, boxes):
     here, observer = observed(course(boxes=boxes), 0, boxes)
     there = observed(course(boxes=boxes, yaw=yaw, shift=(7, -3, 0)), yaw, boxes)[0]
     assert (here - there).abs().max() < 1e-3 < here.abs().median() + here.abs().mean()
-    assert len(here) == sum(observer.state_layout.values()) + 2 * sum(observer.goal_layout.values())
+    state, goal = observer.layout()
+    assert len(here) == sum(state.values()) + 2 * sum(goal.values())
     assert len(here) == len(observed(course(), 0, 1)[0])
 
 

@@ -7,8 +7,9 @@ from hoirefine.errors import WorkspaceError
 from hoirefine.learning.attempts import play, pushes
 from hoirefine.learning.config import PRESETS, PpoConfig, TeacherConfig
 from hoirefine.learning.control import controller
+from hoirefine.learning.goals import Goals
 from hoirefine.learning.run import CHECKPOINT, Machine, Storage
-from hoirefine.learning.teacher import Teaching, Term
+from hoirefine.learning.teacher import Teaching
 from hoirefine.motion.body import human, human_with
 from hoirefine.physics import backends
 from hoirefine.physics.scene import Scene
@@ -29,8 +30,8 @@ def drooping(course):
 def trained(courses, folder, samples, machine=CPU, envs=32):
     config = TeacherConfig(widths=(32,), samples=samples, ppo=PpoConfig(envs, 8, noise=0.06, kl=0.3, discount=0.8))
     pages = [lambda each=each: [each] for each in courses]
-    teaching = Teaching(pages, pages[:1], config, Limits(), machine)
-    return teaching.train(Storage(folder, write_atomically), 0, Term()), teaching.sample[0]
+    teaching = Teaching(pages[:1], human(), config, Limits(), machine, 0, pages)
+    return teaching.train(Storage(folder, write_atomically)), Goals(courses[:1], human())
 
 
 def body_error(goals, control):
@@ -67,5 +68,7 @@ def test_the_papers_settings_keep_their_learning_rate(course, tmp_path):
     paper = PRESETS["paper"]["teachers"]
     config = replace(paper, widths=(8,), samples=40, ppo=replace(paper.ppo, envs=2, horizon=4))
     pages = [lambda: [course(4, body=human_with("full"))]]
-    run = Teaching(pages, pages, config, Limits(), CPU).train(Storage(tmp_path, write_atomically), 0, Term())
+    run = Teaching(pages, human_with("full"), config, Limits(), CPU, 0, pages).train(
+        Storage(tmp_path, write_atomically)
+    )
     assert {group["lr"] for group in run.learner.optimiser.param_groups} == {2e-5} and run.progress.updates == 5

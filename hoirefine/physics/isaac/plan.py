@@ -10,6 +10,7 @@ import numpy as np
 
 from hoirefine.errors import ConfigError
 from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Mesh
 from hoirefine.motion.rotations import to_xyzw
 from hoirefine.physics.isaac.assets import OBJECT_LINK, write_body, write_object
@@ -39,6 +40,11 @@ def collision_filters(links: Sequence[str], colliding: Collection[tuple[str, str
     return filters
 
 
+def require_human(body: Body) -> None:
+    if body.is_robot:
+        raise ConfigError(f"Isaac Gym trains only the human, not {body.name}. Use --sim mujoco or warp.")
+
+
 def supports(scene: Scene) -> Array:
     """Rows of a centre, a quaternion and a half size. The world's first geom is the floor."""
     model = scene.model
@@ -59,6 +65,7 @@ def _body(scene: Scene, folder: Path) -> dict[str, Any]:
 
 def make_plan(scenes: Sequence[Scene], folder: Path) -> tuple[dict[str, Any], list[list[Mesh]]]:
     """Writes the assets, each object once. Also returns each scene's collision shapes."""
+    require_human(scenes[0].body)
     assets, casts, shapes = [_body(scenes[0], folder)], [], []
     known: dict[object, tuple[int, Mesh]] = {}
     for scene in scenes:

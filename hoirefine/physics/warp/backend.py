@@ -4,16 +4,18 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import mujoco_warp as mjw
 import numpy as np
 import warp as wp
 from array_api_compat import array_namespace
 
 from hoirefine.errors import HoirefineError
-from hoirefine.motion.arrays import AnyArray
+from hoirefine.motion.arrays import AnyArray, Array
 from hoirefine.physics.alike import require_alike
 from hoirefine.physics.interface import State
 from hoirefine.physics.scene import Scene
-from hoirefine.physics.warp.model import batched, frame
+from hoirefine.physics.variation import Variation, varied
+from hoirefine.physics.warp.model import batched, frame, make_variable
 from hoirefine.physics.warp.worlds import Worlds
 
 CONTACTS, MOST_CONTACTS = 76, 608
@@ -39,7 +41,7 @@ class WarpSimulator:
         scenes = [scenes[index] for index in used]
         self.device, self.envs, self.contacts, self.overflows = device, len(places), contacts, 0
         self._objects, self._substeps, self._frames = len(scenes[0].objects), scenes[0].substeps, 0
-        self._host = frame(scenes)
+        self._scene, self._host, self._true = scenes[0], frame(scenes), dict[str, Array]()
         with wp.ScopedDevice(device):
             self._model = batched(self._host, scenes, places)
         self._allocate()
@@ -87,6 +89,19 @@ class WarpSimulator:
         self._ctrl[:], self._frames = self._here(ctrl), self._frames + 1
         self._step()
         return self._state()
+
+    def vary(self, variation: Variation) -> None:
+        if not self._true:
+            with wp.ScopedDevice(self.device):
+                self._true = make_variable(self._model, self.envs)
+            self._allocate()  # a graph holds the addresses of the arrays that it was captured with
+            self._lost[0] = self.overflows
+        with wp.ScopedDevice(self.device):
+            wp.synchronize_device()
+            for name, values in varied(self._scene, self._true, variation).items():
+                getattr(self._model, name).assign(values.astype(np.float32))
+            mjw.set_const(self._model, self.worlds.data)
+            wp.synchronize_device()
 
     def _audit(self) -> float:
         """The share of recent frames that overflowed. Only this waits for the GPU."""

@@ -85,7 +85,7 @@ def _touch(
     if hull < 0 or not centre[2] < radii[env, geom] + margin:
         return
     rotation = rotations[env, geom]
-    grip = frictions[0, geom]
+    grip = frictions[env % frictions.shape[0], geom]
     normal = wp.vec3(0.0, 0.0, 1.0)
     underside = _underside(hulls, hull, rotation[2])
     if underside[0] < 0:

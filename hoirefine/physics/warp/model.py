@@ -12,6 +12,7 @@ import warp as wp
 
 from hoirefine.motion.arrays import Array
 from hoirefine.physics.scene import Scene
+from hoirefine.physics.variation import FIELDS
 
 _OF_BODIES = ("body_ipos", "body_iquat", "body_mass", "body_subtreemass", "body_inertia", "body_invweight0")
 _OF_GEOMS = ("geom_size", "geom_aabb", "geom_rbound", "geom_pos", "geom_quat", "geom_dataid")
@@ -71,6 +72,14 @@ def _numbers(host: mujoco.MjModel, scene: Scene, hulls: Array) -> dict[str, Arra
 
 def _replace(model: Any, name: str, values: Array) -> None:
     setattr(model, name, wp.array(values, dtype=getattr(model, name).dtype))
+
+
+def make_variable(model: Any, envs: int) -> dict[str, Array]:
+    """Give each environment its own row of every field that a variation changes. Returns their true values."""
+    true = {name: getattr(model, name).numpy().copy() for name in FIELDS}
+    for name, values in true.items():
+        _replace(model, name, np.broadcast_to(values, (envs, *values.shape[1:])).copy())
+    return true
 
 
 def batched(host: mujoco.MjModel, scenes: Sequence[Scene], scene_of_env: Array) -> Any:
