@@ -13,6 +13,7 @@ from trimesh.sample import sample_surface
 
 from hoirefine.motion.arrays import AnyArray, Array
 from hoirefine.motion.capture import Mesh
+from hoirefine.motion.rotations import cross, from_rotvec, rotate
 
 SAMPLES = 40_000
 LANDMARKS = 1024
@@ -21,6 +22,8 @@ GRID_CELLS = 200_000
 GRID_MARGIN = 0.12
 # Nearer than this, a cell's width would matter, so `distance` asks the tree. Farther, the tree is slow.
 EXACT_WITHIN = 0.06
+SYMMETRIC, NEARLY_SYMMETRIC, FAR_OFF = 0.04, 0.16, 0.025  # two shares of the girth, and metres
+SYMMETRY_PROBES, SYMMETRIC_SHARE, TRIED_TURNS = 600, 0.995, np.array([0.7, 1.7, 2.9])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +55,43 @@ class Surface:
     points: Array
     normals: Array
 
-    @property
+    @cached_property
     def landmarks(self) -> Array:
-        """The points by which an object's pose error is measured."""
-        return self.points[:LANDMARKS]
+        """The points by which an object's pose error is measured. A symmetric one has them where no spin moves them.
+
+        That is a ball's centre, or else the axis, as far out as makes a tilt count as it does on the surface.
+        """
+        if not len(self.spin_axes):
+            return self.points[:LANDMARKS]
+        arms = self.points[:LANDMARKS] - self.centre
+        heights = arms @ self.spin_axes[0]
+        reaches = np.copysign(np.sqrt(((arms**2).sum(1) + heights**2) / 2), heights) * (len(self.spin_axes) == 1)
+        return np.asarray(self.centre + reaches[:, None] * self.spin_axes[0])
+
+    @cached_property
+    def _asymmetry(self) -> tuple[Array, Array]:
+        """Three axes, and how far a turn about each takes the surface off itself, over its distance from that axis."""
+        # Normals of a surface of revolution have no moment about its axis.
+        moments = cross(self.points - self.centre, self.normals)
+        axes, some = np.linalg.eigh(moments.T @ moments)[1].T, self.points[:SYMMETRY_PROBES]
+        turned = self.centre + rotate(from_rotvec(axes[:, None, None] * TRIED_TURNS[:, None, None]), some - self.centre)
+        girths = np.sqrt((cross(axes[:, None], some - self.centre) ** 2).sum(-1).mean(1))
+        spacing = np.quantile(self._tree.query(some, k=[2])[0], SYMMETRIC_SHARE)
+        off = self._tree.query(turned, distance_upper_bound=spacing + FAR_OFF)[0].reshape(3, -1)
+        return axes, (np.quantile(off, SYMMETRIC_SHARE, axis=1, method="nearest") - spacing) / girths
+
+    def _spin_axes(self, tolerance: float) -> Array:
+        axes, asymmetry = self._asymmetry
+        return np.asarray(axes[: 3 if (asymmetry < tolerance).all() else int(asymmetry[0] < tolerance)])
+
+    @property
+    def spin_axes(self) -> Array:
+        """The axes through the centre, (0, 1 or 3, 3), about which the object looks the same however it is turned."""
+        return self._spin_axes(SYMMETRIC)
+
+    @property
+    def nearly_spin_axes(self) -> Array:
+        return self._spin_axes(NEARLY_SYMMETRIC)
 
     @cached_property
     def centre(self) -> Array:

@@ -15,6 +15,9 @@ class ContactConfig:
     glitch_frames: int = 6
     largest_snap: float = 0.17
 
+    # An object that rests this high, and this far from the hands, is on a table.
+    left_alone: float = 0.12
+
     # What explains an object's motion.
     acceleration_noise: float = 0.5
     free_fall_tolerance: float = 2.0

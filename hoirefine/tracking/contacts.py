@@ -7,13 +7,12 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
-from hoirefine.motion.capture import Capture, RigidObject
+from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import NEUTRAL, PENALIZE, PROMOTE, Zones
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.dynamics import ObjectMotion, object_motion
-from hoirefine.tracking.metrics import in_world, surface_distance
-from hoirefine.tracking.proximity import ground_distances, object_distances
+from hoirefine.tracking.proximity import gap_between, ground_distances, object_distances
 from hoirefine.tracking.required import HANDS, group_members
 from hoirefine.tracking.touch import touching_parts
 
@@ -22,17 +21,12 @@ __all__ = ["REVISION", "ContactConfig", "infer_zones"]
 REVISION = 3
 
 
-def _gap_between(item: RigidObject, other: RigidObject) -> Array:
-    outline = in_world(surface(item.mesh).outline, (item.positions, item.rotations))
-    return np.asarray(surface_distance(outline, (other.positions, other.rotations), surface(other.mesh).grid).min(1))
-
-
 def _motions(capture: Capture, distances: list[Array], config: ContactConfig) -> list[ObjectMotion]:
     """An object needs nobody while it lies on another at rest, or rides on one that is nearer to the person."""
     alone = [object_motion(item, capture.supports, config) for item in capture.objects]
     motions = list(alone)
     for one, other in permutations(range(len(alone)), 2):
-        meets = _gap_between(capture.objects[one], capture.objects[other]) < config.support_gap
+        meets = gap_between(capture.objects[one], capture.objects[other]) < config.support_gap
         nearer = distances[other].min(1).clip(min=0) + config.second_hand_slack < distances[one].min(1)
         borne = np.where(alone[other].driven, nearer, alone[one].still)
         motions[one] = replace(motions[one], driven=motions[one].driven & ~(meets & borne))

@@ -3,9 +3,12 @@
 from hoirefine.motion.capture import Capture
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.glitches import without_glitches
+from hoirefine.tracking.spin import respun
+from hoirefine.tracking.supports import with_supports
+from hoirefine.tracking.tools import with_joints
 from hoirefine.tracking.unflip import unflipped
 
 
 def mended(capture: Capture, config: ContactConfig) -> Capture:
     """The very same capture if it needs nothing. Otherwise its notes say what was done."""
-    return without_glitches(unflipped(capture), config)
+    return with_supports(with_joints(without_glitches(respun(unflipped(capture), config), config)), config)

@@ -8,6 +8,7 @@ from hoirefine.motion.body import human
 from hoirefine.motion.capture import Human, RigidObject
 from hoirefine.motion.rotations import rotate
 from hoirefine.motion.surface import surface
+from hoirefine.tracking.balance import centre_of_mass, lean
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.dynamics import ObjectMotion
 from hoirefine.tracking.grips import SHORTEST_REST, grips
@@ -33,6 +34,12 @@ def _seated(joints: Array, item: RigidObject, distances: Array, slips: Array, co
     return without_blips(beneath & resting, SHORTEST_REST)
 
 
+def _propping(person: Human, distances: Array, config: ContactConfig) -> Array:
+    """The frames in which the person leans past their feet, and a part on that side is at the object."""
+    ahead = ((person.positions - centre_of_mass(person)[:, None])[..., :2] * lean(person)[:, None]).sum(-1) > 0
+    return np.asarray((ahead & (distances < config.seat_gap)).any(1))
+
+
 def _patch(distances: Array, members: Array, frames: Array) -> Array:
     """The nearest of some parts, in the given frames: bool (frames, parts)."""
     among = np.where(members, distances, np.inf)
@@ -56,11 +63,13 @@ def touching_parts(
     carrying = np.where(~hands.any(0) & (slips < config.slip_speed), distances, np.inf).min(1)
 
     touching = labelled.copy() if labelled.any() else (distances < config.touch) & ~motion.falling[:, None]
-    open_frames = ~motion.falling & (bridged(motion.driven, LONGEST_PAUSE) | ~labelled.any())
-    for hand, frames in zip(hands, grips(gaps, steady, carrying, motion.driven, config), strict=True):
-        touching |= _patch(distances, hand, frames & open_frames & ~labelled[:, hand].any(1))
     seated = _seated(joints, item, distances, slips, config) & motion.supported
     touching |= _patch(distances, np.isin(body.links, SEAT), seated)
+    propped = _propping(person, distances, config) & motion.supported & ~seated & ~labelled.any()
+    open_frames = ~motion.falling & (bridged(motion.driven, LONGEST_PAUSE) | ~labelled.any())
+    for hand, frames in zip(hands, grips(gaps, steady, carrying, motion.driven | propped, config), strict=True):
+        touching |= _patch(distances, hand, frames & open_frames & ~labelled[:, hand].any(1))
+    touching |= _patch(distances, np.array(True), propped & ~touching.any(1))
     # A kick or a shove is over too soon for a part to travel with the object.
     nearest = distances.min(1)
     at_its_nearest = nearest < minimum_filter1d(nearest, STRIKE_WINDOW).clip(min=0) + PATCH

@@ -1,0 +1,121 @@
+"""Infer the tables and seats that a capture leaves out, where the evidence for them is clear."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import binary_propagation, maximum_filter1d, minimum_filter1d
+
+from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Capture, RigidObject, Support
+from hoirefine.motion.rotations import rotate
+from hoirefine.motion.surface import surface
+from hoirefine.tracking.balance import lean
+from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.dynamics import FOOTPRINT_HEIGHT, centre_track, turn_track
+from hoirefine.tracking.metrics import in_world
+from hoirefine.tracking.noise import derivative, noise_level
+from hoirefine.tracking.proximity import gap_between, ground_distances, object_clearance, object_distances
+from hoirefine.tracking.required import HANDS, group_members
+from hoirefine.tracking.slabs import free_slab
+from hoirefine.tracking.stretches import stretches, without_blips
+from hoirefine.tracking.touch import SEAT
+
+# An object rests if, for this many frames, it stays within these metres and this many times its noise.
+REST, CALM, NOISES = 11, 0.004, 4
+LEFT_ALONE = 3  # frames
+SAME_LEVEL, SAME_TABLE = 0.015, 0.6  # metres
+SEAT_HEIGHTS, THIGH_SLOPE = (0.2, 0.8), 0.6
+SEAT_CORNERS = np.array([(x, y, 0) for x in (-0.1, 0.1) for y in (-0.14, 0.14)])
+
+
+class Patch(NamedTuple):
+    """Points that something has to bear, at one height."""
+
+    points: Array
+    top: float
+    borne: str
+
+
+def _resting(item: RigidObject) -> Array:
+    track = np.hstack([centre_track(item), surface(item.mesh).radius * turn_track(item)])
+    smooth = derivative(track, 5, 0)
+    span = maximum_filter1d(smooth, REST, axis=0, mode="nearest") - minimum_filter1d(
+        smooth, REST, axis=0, mode="nearest"
+    )
+    return np.asarray(span.max(1) < CALM + NOISES * noise_level(track))
+
+
+def _patches(capture: Capture, distances: list[Array], config: ContactConfig) -> Iterator[Patch]:
+    """Where an object rests in the air, neither held nor borne by another, and as far as it slides from there."""
+    objects, hands = capture.objects, group_members(human())[HANDS].any(0)
+    held = [(gaps < np.where(hands, config.left_alone, config.support_gap)).any(1) for gaps in distances]
+    lowest = [object_clearance(surface(item.mesh), (item.positions, item.rotations), ()) for item in objects]
+    for index, item in enumerate(objects):
+        skin = surface(item.mesh)
+        in_air = object_clearance(skin, (item.positions, item.rotations), capture.supports) > config.left_alone
+        alone = _resting(item) & in_air & ~held[index]
+        for other in (other for other in range(len(objects)) if other != index and alone.any()):
+            bears = held[other] | (lowest[other] < lowest[index] - FOOTPRINT_HEIGHT)
+            alone &= ~(bears & (gap_between(item, objects[other]) < config.support_gap))
+        level, alone = derivative(lowest[index], 5, 0), without_blips(alone, LEFT_ALONE)
+        while alone.any():
+            rest = stretches(alone)[0]
+            top = float(np.median(lowest[index][rest]))
+            seed = np.isin(np.arange(capture.frames), rest)
+            lying = np.flatnonzero(binary_propagation(seed, mask=np.abs(level - top) < SAME_LEVEL))
+            some = lying[np.linspace(0, len(lying) - 1, 40).astype(int)]
+            points = in_world(skin.outline, (item.positions[some], item.rotations[some]))
+            yield Patch(points[points[..., 2] < lowest[index][some, None] + FOOTPRINT_HEIGHT], top, item.name)
+            alone[lying] = False
+
+
+def _tables(capture: Capture, patches: Iterator[Patch]) -> list[tuple[Patch, Support]]:
+    """Patches at one height become one table, unless something passes between them."""
+    tables: list[tuple[Patch, Support]] = []
+    for patch in patches:
+        for number, (known, table) in enumerate(tables):
+            apart = np.linalg.norm(known.points - patch.points.mean(0), axis=1).min()
+            if abs(known.top - patch.top) < 2 * SAME_LEVEL and apart < SAME_TABLE:
+                both = known._replace(points=np.vstack([known.points, patch.points]))
+                if wider := free_slab(capture, table.name, both.points, both.top):
+                    tables[number] = both, wider
+                    break
+        else:
+            if own := free_slab(capture, f"table_{len(tables) + 1}", patch.points, patch.top):
+                tables.append((patch, own))
+    return tables
+
+
+def _seats(capture: Capture, distances: list[Array], config: ContactConfig) -> Iterator[Support]:
+    """Where the person stays with level thighs and their weight behind their feet, and no object is near the hips."""
+    body, person, seats = human(), capture.human, list[Support]()
+    links, seat = (person.positions, person.rotations), body.indices(*SEAT)
+    thighs = person.positions[:, body.indices("L_Knee", "R_Knee")] - person.positions[:, seat[1:]]
+    level = (np.abs(thighs[..., 2]) < THIGH_SLOPE * np.linalg.norm(thighs, axis=-1)).all(1)
+    behind = (lean(person) * thighs.sum(1)[:, :2]).sum(1) < 0
+    unborne = np.min([gaps[:, seat].min(1) for gaps in distances], axis=0, initial=np.inf) > config.reach
+    for run in stretches(without_blips(level & behind & unborne, REST)):
+        during = links[0][run], links[1][run]
+        heights = ground_distances(body, during, ())
+        top = float(np.median(heights[:, seat].min(1) - heights.min(1)))
+        known = np.median(ground_distances(body, during, (*capture.supports, *seats))[:, seat].min(1)) < config.reach
+        if not known and SEAT_HEIGHTS[0] < top < SEAT_HEIGHTS[1]:
+            corners = (during[0][:, :1] + rotate(during[1][:, :1], SEAT_CORNERS)).reshape(-1, 3)
+            if found := free_slab(capture, f"seat_{len(seats) + 1}", corners, top, seat):
+                seats.append(found)
+    yield from seats
+
+
+def with_supports(capture: Capture, config: ContactConfig) -> Capture:
+    """The same capture if it needs none."""
+    links = capture.human.positions, capture.human.rotations
+    distances = [object_distances(human(), links, surface(o.mesh), (o.positions, o.rotations)) for o in capture.objects]
+    found = [(table, f"the {patch.borne}") for patch, table in _tables(capture, _patches(capture, distances, config))]
+    found += [(seat, "the person") for seat in _seats(capture, distances, config)]
+    if not found:
+        return capture
+    notes = [f"Added {s.name} under {borne}, {s.centre[2] + s.half_size[2]:.2f} m high" for s, borne in found]
+    return replace(capture, supports=(*capture.supports, *(s for s, _ in found)), notes=(*capture.notes, *notes))
