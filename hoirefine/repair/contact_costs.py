@@ -37,9 +37,11 @@ class ContactPlan:
         self.usual_forces = np.full(shape[1:], OTHER_FORCE)
         self.sparing[:, ITSELF:, scene.links] = BRUSHING
         for links, stance in zip(kinematics.feet, goal.stance.T, strict=True):
-            self.pressing[:, GROUND, links[0]] = STANDING * (1 - closeness(~stance, 3))
+            # The costs are for a box on its four corners. A sole of many parts shares them among two points each.
+            share = min(2 / max(model.body_geomnum[links[0]], 1), 1)
+            self.pressing[:, GROUND, links[0]] = STANDING * np.sqrt(share) * (1 - closeness(~stance, 3))
             self.sparing[:, GROUND, links] = SWINGING * (1 - closeness(stance, 2))[:, None]
-            self.usual_forces[GROUND, links] = FOOT_FORCE
+            self.usual_forces[GROUND, links] = FOOT_FORCE * share * scene.body.size**3
         self.pressing[:, FIRST_OBJECT:, scene.links] = LEANING * goal.leaning.mT
         self.sparing[:, FIRST_OBJECT:, scene.links] *= ~goal.leaning.mT
         weights = model.body_mass[scene.objects] * GRAVITY
