@@ -57,6 +57,7 @@ def measure(capture: Capture, zones: Zones, body: Body, played: Replay, frames: 
         mesh_gap=mesh_gap,
         floor_depth=_largest_per_state(contacts.depth[grounded], contacts.state[grounded], states),
         self_depth=played.self_depth,
+        overtravel=played.overtravel,
         drift=played.drift,
         unexplained_force=played.unexplained_force,
         torque=played.torque,

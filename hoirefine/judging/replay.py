@@ -20,6 +20,7 @@ class Replay:
     rotations: Array
     contacts: Contacts
     self_depth: Array
+    overtravel: Array | None
     drift: Array
     unexplained_force: Array
     torque: Array
@@ -65,6 +66,11 @@ def _unexplained_force(model: mujoco.MjModel, leftover: Array) -> Array:
     return np.asarray((forces / weights).max(-1, initial=0).mean(-1))
 
 
+def _overtravel(model: mujoco.MjModel, qpos: Array) -> Array:
+    angles, ranges = qpos[:, model.jnt_qposadr[model.jnt_limited]], model.jnt_range[model.jnt_limited]
+    return np.asarray(np.abs(angles - angles.clip(*ranges.T)).max(1, initial=0))
+
+
 def replay(scene: Scene, body: Body, trajectory: Trajectory) -> Replay:
     model, data = scene.model, mujoco.MjData(scene.model)
     solids = np.r_[scene.links, scene.objects].astype(int)
@@ -95,11 +101,16 @@ def replay(scene: Scene, body: Body, trajectory: Trajectory) -> Replay:
             np.abs(data.qvel - trajectory.qvel[state + 1]).max(),
             np.abs(data.qpos - trajectory.qpos[state + 1]).max() * FPS,
         )
+    contacts = _contact_table(rows, solid_of_body[model.geom_bodyid])
+    if body.is_robot:
+        own = (contacts.solids[:, 0] != WORLD) & (contacts.solids[:, 1] < len(body.links))
+        np.maximum.at(self_depth, contacts.state[own], contacts.depth[own])
     return Replay(
         positions=positions,
         rotations=rotations,
-        contacts=_contact_table(rows, solid_of_body[model.geom_bodyid]),
+        contacts=contacts,
         self_depth=self_depth,
+        overtravel=_overtravel(model, trajectory.qpos) if body.is_robot else None,
         drift=drift,
         unexplained_force=_unexplained_force(model, leftover),
         torque=np.abs(torques).max((1, 2)),

@@ -18,6 +18,7 @@ from hoirefine.physics.trace import Trace
 
 F32 = np.float32
 SATURATED_GAIN = 0.1
+STOP_HARDNESS = 3.0  # over the joint's own inertia; softer than the stop, which the joint may be about to leave
 
 
 class Linear(NamedTuple):
@@ -95,6 +96,16 @@ class Lineariser:
         block = dofs[self.ball_axes]
         force[:, block[:, :, None], block[:, None]] -= kp[:, self.ball_axes, None] * (turn / 2 + turn @ turn / 12)
 
+    def _add_stops(self, trace: Trace, force: Array, inertia: Array) -> None:
+        """A joint that is at the end of its range meets a spring and a damper, as a contact does."""
+        model, joints, dofs = self.model, self.kinematics.driven, self.kinematics.driven_dofs
+        (low, high), (settling, _) = model.jnt_range[joints].T, model.jnt_solref[joints].T
+        stopped = (np.minimum(trace.angles - low, high - trace.angles) < model.jnt_margin[joints]) & (low < high)
+        resistance = stopped * STOP_HARDNESS / model.dof_invweight0[dofs]
+        inertia[:, dofs, dofs] += resistance
+        force[:, dofs, dofs] -= resistance / settling**2
+        force[:, dofs, model.nv + dofs] -= resistance * 2 / settling
+
     def __call__(self, trace: Trace, modes: Modes) -> Linear:
         model, contacts, nv = self.model, trace.contacts, self.model.nv
         frames, count = contacts.distances.shape
@@ -123,6 +134,8 @@ class Lineariser:
         self._add_servos(trace, force)
         inertia = flat.mT @ (resistance @ jacobian).reshape(flat.shape)
         inertia[:, self.mass_rows, model.M_colind] += trace.inertia
+        if self.kinematics.scene.body.is_robot:
+            self._add_stops(trace, force, inertia)
         factors = np.array([lapack.dtrtri(lapack.dpotrf(matrix.T)[0])[0] for matrix in inertia], F32)
         acceleration = factors @ (factors.mT @ force.astype(F32))
 

@@ -11,6 +11,7 @@ from hoirefine.motion.rotations import inverse, multiply
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.nearness import Nearness
 from hoirefine.repair.residuals import Rows, gap_rows, normal_equations, position_rows, rotation_rows
+from hoirefine.repair.retarget import grip_centre
 from hoirefine.repair.tracks import Track
 
 WINDOW, OVERLAP = 400, 30
@@ -75,6 +76,10 @@ class Fitter:
         """`seekers` says which links will ever be drawn to an object."""
         self.kinematics, self.scene = kinematics, kinematics.scene
         self.nearness = Nearness(self.scene, np.where(seekers, SEEKING_REACH, REACH))
+        # A robot's wrist cannot take every turn, so its hand is placed by the part that grips.
+        body, self.anchors = self.scene.body, np.zeros((len(self.scene.links), 3))
+        for hand in body.hands * body.is_robot:
+            self.anchors[body.links.index(hand)] = grip_centre(body, hand)
         self.dofs = kinematics.model.nv - 6 * len(self.scene.objects)
         self.stiffness = np.r_[np.full(3, ROOT_SMOOTHING), np.full(self.dofs - 3, JOINT_SMOOTHING)] ** 2
         hinges = kinematics.model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE
@@ -100,11 +105,12 @@ class Fitter:
         kinematics, links = self.kinematics, self.scene.links
         poses = kinematics.poses(qpos)
         placed, turned = (np.flatnonzero(w.any(0)) for w in (targets.position_weights, targets.rotation_weights))
+        pose, aim = Track(poses.positions[:, links], poses.rotations[:, links]), targets.links.at(window)
         rows = [
-            rule(now[:, links[used]], wanted[window, used], weights[window, used], kinematics.moves[links[used]])
+            rule(now[:, used], wanted[:, used], weights[window, used], kinematics.moves[links[used]])
             for rule, now, wanted, weights, used in (
-                (position_rows, poses.positions, targets.links.positions, targets.position_weights, placed),
-                (rotation_rows, poses.rotations, targets.links.rotations, targets.rotation_weights, turned),
+                (position_rows, pose.place(self.anchors), aim.place(self.anchors), targets.position_weights, placed),
+                (rotation_rows, pose.rotations, aim.rotations, targets.rotation_weights, turned),
             )
         ]
         if avoid:

@@ -34,6 +34,8 @@ FOLLOWING, FIRMING, NEARING = 24, 14, 6
 CLEARANCE, PRESSING_GAP, WITHIN_REACH = 0.015, 0.01, 0.005  # metres
 BRIEF_HOLD, WEAK_GRASP, MORE_SEARCHES = 15, 3.0, 3  # frames, weights, searches
 PATH_TRIES, CLEAN_PATH, PATH_PENALTY = 4, 6, 0.5
+ROBOT_TURN = 0.5
+ROBOT_PASSES = (0, 0, 1, 1, 2, 2)
 YIELDING_PASSES, PASSES = (0, 0), (0, 0, 2, 4, 4)
 
 
@@ -138,7 +140,7 @@ class Preparation:
         targets.links.positions[:, links[0]], targets.links.rotations[:, links[0]] = wrist
         firm = closeness(holding, FIRMING)
         targets.position_weights[:, links[0]] += HOLDING_HAND * firm
-        targets.rotation_weights[:, links[0]] += HOLDING_TURN * firm
+        targets.rotation_weights[:, links[0]] += (ROBOT_TURN if self.body.is_robot else HOLDING_TURN) * firm
         dofs = [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
         targets.angles[:, dofs] += fingers
         targets.angle_weights[:, dofs] += HOLDING_FINGER * firm[:, None]
@@ -183,9 +185,12 @@ class Preparation:
         yielding, hands = targets.position_weights.copy(), self.body.indices(*self.body.hands)
         yielding[:, hands] = np.minimum(yielding[:, hands], YIELDING_HAND)
         qpos, robot = first_guess(self.kinematics, targets), self.body.is_robot
-        qpos = self.fitter.fit(replace(targets, position_weights=yielding), qpos, YIELDING_PASSES * (1 + 2 * robot))
+        qpos = self.fitter.fit(
+            replace(targets, position_weights=yielding), qpos, ROBOT_PASSES if robot else YIELDING_PASSES
+        )
         self._bring_within_reach(targets, qpos, presses)
+        passes = PASSES[2:] * 2 if robot else PASSES
         if robot:
-            qpos = self.fitter.fit(targets, qpos, PASSES)
+            qpos = self.fitter.fit(targets, qpos, passes)
             targets = replace(targets, centres=balanced_centres(self.kinematics, qpos, stance))
-        return Goal(self.fitter.fit(targets, qpos, PASSES), stance, self.holding, self.required, self.leaning, presses)
+        return Goal(self.fitter.fit(targets, qpos, passes), stance, self.holding, self.required, self.leaning, presses)
