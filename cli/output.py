@@ -1,6 +1,7 @@
 """Lines and tables. Names and messages come from users' files, so none is read as markup or as an escape code."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -28,7 +29,8 @@ def _console(*, stderr: bool = False) -> Console:
 
 
 def _plain(text: object) -> str:
-    return CONTROL.sub(" ", str(text))
+    encoding = sys.stdout.encoding or "utf-8"  # Windows gives pipes one that lacks most letters
+    return CONTROL.sub(" ", str(text)).encode(encoding, errors="backslashreplace").decode(encoding)
 
 
 def say(message: str = "", style: str | None = None) -> None:
@@ -41,7 +43,7 @@ def complain(message: str) -> None:
 
 def finish(report: Report, describe: Callable[[Report], None], json: bool, *, ok: bool = True) -> None:
     if json:
-        print(msgspec.json.encode(report, enc_hook=str).decode())
+        typer.echo(msgspec.json.encode(report, enc_hook=str))
     else:
         describe(report)
     raise typer.Exit(0 if ok else 1)

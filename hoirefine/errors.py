@@ -4,6 +4,10 @@
 class HoirefineError(Exception):
     """Base of every error that hoirefine raises on purpose."""
 
+    def __str__(self) -> str:
+        """A path that is not UTF-8 could be neither printed nor stored."""
+        return super().__str__().encode(errors="backslashreplace").decode()
+
 
 class ConfigError(HoirefineError):
     """A setting or an argument is wrong."""

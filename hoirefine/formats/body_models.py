@@ -12,13 +12,14 @@ from scipy.sparse import csr_array
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats.faults import WRONG_LAYOUT
 from hoirefine.formats.fields import read_fields
+from hoirefine.formats.folders import files_within
 from hoirefine.formats.smpl import CURL, SMPLH_JOINT, SMPLX_JOINT
 from hoirefine.formats.take import GENDERS, BodyKind
 from hoirefine.motion.arrays import Array
 
 MISSING = "missing body model"
 JOINTS = {"smplh": 52, "smplx": 55}
-DEEPEST = 5
+DEEPEST = 4
 # SMPL-X's shape columns are followed by expressions: 300 and 100 in version 1.1, 10 and 10 in 1.0.
 SHAPE_COLUMNS = {400: 300, 20: 10}
 
@@ -66,11 +67,8 @@ class BodyModels:
         if not self.folder:
             return []
         first = ".pkl" if kind.model == "smplh" and kind.betas <= 10 else ".npz"
-        files = (
-            path for depth in range(DEEPEST) for path in self.folder.glob("*/" * depth + "[!.]*") if path.is_file()
-        )
         return sorted(
-            (path for path in files if path.suffix.lower() in (".npz", ".pkl") and _gender(path) == kind.gender),
+            (path for path in files_within(self.folder, DEEPEST, ".npz", ".pkl") if _gender(path) == kind.gender),
             key=lambda path: (
                 kind.model not in "/".join(path.parts[-3:]).lower(),
                 path.suffix.lower() != first,

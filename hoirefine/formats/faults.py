@@ -7,9 +7,11 @@ import numpy as np
 from hoirefine.errors import ClipError
 from hoirefine.motion.arrays import FPS, Array
 
-MAX_BYTES = 2**30
+MAX_BYTES = 2 * 2**30
 MIN_FRAMES = 4
-MAX_FRAMES = 3600 * FPS
+MAX_FRAMES = 2 * 3600 * FPS
+# Beyond any position, angle or time stamp, and far from overflowing.
+MAX_VALUE = 1e12
 WRONG_LAYOUT = "wrong layout"
 
 
@@ -18,14 +20,22 @@ def truncated(path: Path) -> ClipError:
     return ClipError(f"{path} breaks off after {size} bytes. Copy or download it again.", "truncated file")
 
 
+def unreadable(error: OSError) -> ClipError:
+    return ClipError(f"Cannot read {error.filename}: {error.strerror}.", "unreadable file")
+
+
 def too_large(path: Path) -> ClipError:
-    return ClipError(f"{path} holds more than {MAX_BYTES >> 30} GB. Split the recording.", "too long")
+    return ClipError(f"{path} holds more than {MAX_BYTES >> 30} GB when unpacked. Split the recording.", "too long")
 
 
 def refuse_length(frames: int, where: str) -> None:
     if not MIN_FRAMES <= frames <= MAX_FRAMES:
         cause = "too short" if frames < MIN_FRAMES else "too long"
         raise ClipError(f"{where} has {frames} frames; a clip has {MIN_FRAMES} to {MAX_FRAMES} at {FPS} Hz.", cause)
+
+
+def refuse_non_finite(values: Array, where: str) -> None:
+    refuse_rows(~((values > -MAX_VALUE) & (values < MAX_VALUE)), where, "NaN or infinite values", "NaN rows")
 
 
 def refuse_rows(bad: Array | np.bool, where: str, what: str, cause: str) -> None:

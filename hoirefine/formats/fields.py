@@ -1,6 +1,7 @@
 """Named arrays from npz, npy, pickle and JSON files, with errors that name the file and the key."""
 
 import json
+import math
 import struct
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -13,8 +14,17 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hoirefine.errors import ClipError
-from hoirefine.formats.faults import MAX_BYTES, WRONG_LAYOUT, refuse_rows, too_large, truncated
+from hoirefine.formats.faults import (
+    MAX_BYTES,
+    WRONG_LAYOUT,
+    refuse_non_finite,
+    refuse_rows,
+    too_large,
+    truncated,
+    unreadable,
+)
 from hoirefine.formats.pickles import ForbiddenError, StandIn, Unpickler
+from hoirefine.formats.text import tidy
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import from_rotvec
 
@@ -43,24 +53,31 @@ class Fields:
         return self._fetch(key)
 
     def texts(self, key: str) -> list[str]:
-        values = [value for value in np.ravel(self[key]).tolist() if value is not None]
-        return [(text.decode(errors="replace") if isinstance(text, bytes) else str(text)).strip() for text in values]
+        values = [value for value in np.ravel(np.array(self[key], object)).tolist() if value is not None]
+        texts = (value.decode(errors="replace") if isinstance(value, bytes) else str(value) for value in values)
+        return [tidy(text).strip() for text in texts]
 
     def text(self, key: str, default: str | None = None) -> str:
-        return default if default is not None and key not in self else "".join(self.texts(key)[:1])
+        """A key that is missing or blank gives the default, if there is one."""
+        text = "".join(self.texts(key)[:1]) if default is None or key in self else ""
+        if not text and default is None:
+            raise ClipError(f"{key!r} in {self.where} is blank.", WRONG_LAYOUT)
+        return text or default or ""
 
     def array(self, key: str, *shape: int) -> Array:
         """Finite float64 values, brought into `shape` if one is given."""
         value = self[key]
         try:
-            array = np.array(value.array() if isinstance(value, StandIn) else value, float, ndmin=1)
-            array = array.reshape(shape or array.shape)
-        except (TypeError, ValueError, AttributeError, NotImplementedError) as error:
+            array = np.array(value.array() if isinstance(value, StandIn) else value, ndmin=1, copy=None)
+            if np.iscomplexobj(array):
+                raise TypeError
+            array = array.astype(float).reshape(shape or array.shape)
+        except (TypeError, ValueError, LookupError, OverflowError, AttributeError, NotImplementedError) as error:
             wanted = f" of shape {shape}" if shape else ""
             raise ClipError(f"{key!r} in {self.where} is not an array of numbers{wanted}.", WRONG_LAYOUT) from error
         if not array.size:
             raise ClipError(f"{key!r} in {self.where} is empty.", "too short")
-        refuse_rows(~np.isfinite(array), f"{key!r} in {self.where}", "NaN or infinite values", "NaN rows")
+        refuse_non_finite(array, f"{key!r} in {self.where}")
         return array
 
     def rows(self, key: str, *widths: int, cause: str = WRONG_LAYOUT) -> Array:
@@ -100,6 +117,8 @@ def quaternions(matrices: Array, where: str) -> Array:
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """Whatever goes wrong while the file is parsed becomes a `ClipError` with its cause."""
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise too_large(path)
         with path.open("rb") as file:
             yield file
     except ClipError:
@@ -110,18 +129,25 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         message = f"{path} holds Python objects that could run code ({error}). Save plain arrays."
         raise ClipError(message, "unreadable file") from error
     except json.JSONDecodeError as error:
-        raise ClipError(f"{path} breaks off, or is not JSON: {error}.", "truncated file") from error
+        if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
+            raise truncated(path) from error
+        raise ClipError(f"{path} is not JSON: {error}.", "unreadable file") from error
+    except (PermissionError, IsADirectoryError) as error:
+        raise unreadable(error) from error
     except Exception as error:  # the parsers raise whatever the bad bytes lead to
         cut = isinstance(error, EOFError | zipfile.BadZipFile | struct.error)
         if cut or any(words in str(error) for words in CUT_SHORT):
             raise truncated(path) from error
-        raise ClipError(f"{path} is damaged, or of another kind: {error!r}", "unreadable file") from error
+        raise ClipError(f"{path} is damaged, or of another kind: {error!r:.200}", "unreadable file") from error
 
 
-def _array(file: IO[bytes]) -> Any:
+def _array(path: Path, file: IO[bytes]) -> Any:
     version = np.lib.format.read_magic(file)
     header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-    if header(file)[2].hasobject:
+    shape, _, dtype = header(file)
+    if math.prod(shape) * max(dtype.itemsize, 8) > MAX_BYTES:  # numbers are widened to float64
+        raise too_large(path)
+    if dtype.hasobject:
         values = Unpickler(file).load()
         return values.item() if values.ndim == 0 else values
     file.seek(0)
@@ -129,24 +155,22 @@ def _array(file: IO[bytes]) -> Any:
 
 
 def _member(path: Path, key: str) -> Any:
-    with opened(path) as file, zipfile.ZipFile(file) as archive:
-        if archive.getinfo(f"{key}.npy").file_size > MAX_BYTES:
-            raise too_large(path)
-        with archive.open(f"{key}.npy") as member:
-            return _array(member)
+    with opened(path) as file, zipfile.ZipFile(file) as archive, archive.open(f"{key}.npy") as member:
+        return _array(path, member)
 
 
 def read_fields(path: Path) -> Fields:
     """By the file's suffix. The one array of an npy file has the file's stem as its key."""
     with opened(path) as file:
-        if path.stat().st_size > MAX_BYTES:
-            raise too_large(path)
         match path.suffix.lower():
             case ".npz":
-                keys = [name.removesuffix(".npy") for name in zipfile.ZipFile(file).namelist()]
+                members = zipfile.ZipFile(file).infolist()
+                if sum(member.file_size for member in members) > MAX_BYTES:
+                    raise too_large(path)
+                keys = [member.filename.removesuffix(".npy") for member in members]
                 return Fields(str(path), keys, partial(_member, path))
             case ".npy":
-                values = _array(file)
+                values = _array(path, file)
                 return Fields.of(str(path), {path.stem: values} if isinstance(values, np.ndarray) else values)
             case ".json":
                 return Fields.of(str(path), json.load(file))

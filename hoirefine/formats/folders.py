@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 
 DEEPEST = 2
+HIDDEN = (".", "__MACOSX")
 
 
 def matching(folder: Path, pattern: str) -> list[Path]:
-    """Hidden files, such as macOS leaves in archives, are passed over."""
+    """Hidden files and what macOS adds to archives are passed over."""
     any_case = re.sub(r"[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", pattern)
-    paths = folder.glob(any_case)
-    return sorted(path for path in paths if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    depth = len(folder.parts)
+    return sorted(path for path in folder.glob(any_case) if not any(p.startswith(HIDDEN) for p in path.parts[depth:]))
 
 
 def below(folder: Path, *patterns: str) -> list[Path]:
@@ -27,8 +28,7 @@ def near(folder: Path, name: str) -> Path:
     return next(found, folder / name)
 
 
-def read_lines(path: Path) -> list[str]:
-    """The lines of an optional text file that are not blank."""
-    if not path.is_file():
-        return []
-    return [line.strip() for line in path.read_text("utf-8-sig", errors="replace").splitlines() if line.strip()]
+def files_within(folder: Path, levels: int, *suffixes: str) -> list[Path]:
+    """The files in the folder and up to `levels` below it."""
+    paths = (path for depth in range(levels + 1) for path in matching(folder, "*/" * depth + "*.*"))
+    return [path for path in paths if path.suffix.lower() in suffixes and path.is_file()]

@@ -1,6 +1,6 @@
 """InterMimic's clips: one T x 591 tensor per `<subject>_<object>_<take>.pt`, at 30 Hz with z up."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats.checks import check_person
-from hoirefine.formats.faults import refuse_length, refuse_rows
+from hoirefine.formats.faults import refuse_length, refuse_non_finite, refuse_rows
+from hoirefine.formats.folders import matching
 from hoirefine.formats.masses import read_masses
-from hoirefine.formats.meshes import estimate_mass, find_meshes, read_mesh
+from hoirefine.formats.meshes import MeshFolder, estimate_mass, read_mesh, size_notes
 from hoirefine.formats.recording import Recording
 from hoirefine.formats.skeleton import recover_human
 from hoirefine.formats.tensors import read_tensor
+from hoirefine.formats.text import folded, refuse_name, tidy
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Capture, RigidObject
 from hoirefine.motion.rotations import from_xyzw
@@ -35,17 +37,27 @@ def find(folder: Path, objects: Path | None = None, masses: Path | None = None) 
     """The clips in a folder, or the one in a file. `objects` defaults to an `objects` folder in or beside it."""
     files = _clip_files(folder)
     objects = objects or _objects_near(files[0].resolve().parent)
-    if not (meshes := find_meshes(objects)):
+    if not (meshes := MeshFolder(objects)).files:
         raise ConfigError(f"{objects} holds no meshes. Give --objects the folder with <name>/<name>.obj in it.")
     known_masses = read_masses(masses) if masses else {}
-    recordings = []
-    for path in files:
-        name = _object_name(path.stem, meshes)
-        mesh, mass = meshes.get(name), known_masses.get(name)
-        read = partial(read_capture, path, mesh, mass) if mesh else partial(_lacks_mesh, path, name, objects)
-        inputs = (path, mesh) if mesh else (path,)
-        recordings.append(Recording(SOURCE, path.stem, read, inputs, (REVISION, mass)))
-    return recordings
+    return [_recording(path, meshes, known_masses) for path in files]
+
+
+def _recording(path: Path, meshes: MeshFolder, masses: Mapping[str, float]) -> Recording:
+    name, item = tidy(path.stem), _object_name(path.stem, meshes.files)
+    try:
+        refuse_name(name, "clip")
+        if item not in meshes.files:
+            naming = "Clips are named <subject>_<object>_<take>.pt."
+            raise ClipError(f"{meshes.folder} has no {item}.obj for {path.name}. {naming}", "missing mesh")
+        mesh, mass = meshes[item], masses.get(item)
+    except ClipError as error:
+        return Recording(SOURCE, name, partial(_fail, str(error), error.cause), (path,), REVISION)
+    return Recording(SOURCE, name, partial(read_capture, path, mesh, mass), (path, mesh), (REVISION, mass))
+
+
+def _fail(message: str, cause: str) -> Capture:
+    raise ClipError(message, cause)
 
 
 def read_capture(path: Path, mesh_path: Path, mass: float | None = None) -> Capture:
@@ -55,7 +67,7 @@ def read_capture(path: Path, mesh_path: Path, mass: float | None = None) -> Capt
     check_person(human)
     mesh = read_mesh(mesh_path)
     moving = RigidObject(
-        name=mesh_path.stem,
+        name=tidy(mesh_path.stem),
         mesh=mesh,
         mass=estimate_mass(mesh) if mass is None else mass,
         positions=rows[:, OBJECT_POSITION].copy(),
@@ -63,14 +75,14 @@ def read_capture(path: Path, mesh_path: Path, mass: float | None = None) -> Capt
         mass_assumed=mass is None,
     )
     return Capture(
-        name=path.stem,
+        name=tidy(path.stem),
         source=SOURCE,
-        subject=path.stem.split("_")[0],
+        subject=tidy(path.stem).split("_")[0],
         human=human,
         objects=(moving,),
         source_labels=np.sign(rows[:, LABELS, None]).astype(np.int8),
-        origin=path.name,
-        notes=(*notes, *mended),
+        origin=tidy(path.name),
+        notes=(*notes, *mended, *size_notes([moving])),
     )
 
 
@@ -79,9 +91,9 @@ def _clip_files(folder: Path) -> list[Path]:
         return [folder]
     if not folder.is_dir():
         raise ConfigError(f"There is no folder {folder}.")
-    if files := sorted(folder.glob("[!.]*.[pP][tT]")):
+    if files := matching(folder, "*.pt"):
         return files
-    below = sorted({str(path.parent) for path in folder.glob("*/[!.]*.[pP][tT]")})
+    below = sorted({str(path.parent) for path in matching(folder, "*/*.pt")})
     raise ClipError(f"{folder} holds no .pt files." + (f" These folders do: {', '.join(below)}." if below else ""))
 
 
@@ -92,17 +104,11 @@ def _objects_near(folder: Path) -> Path:
     raise ConfigError(f"There is no 'objects' folder in or beside {folder}. Name the meshes' folder with --objects.")
 
 
-def _object_name(clip: str, meshes: Mapping[str, Path]) -> str:
+def _object_name(clip: str, meshes: Container[str]) -> str:
     """The longest mesh name that follows the subject, or else the second field from the end."""
-    fields = clip.casefold().split("_")
+    fields = folded(clip).split("_")
     candidates = ("_".join(fields[1:end]) for end in range(len(fields), 1, -1))
     return next((name for name in candidates if name in meshes), fields[-2] if len(fields) > 2 else fields[-1])
-
-
-def _lacks_mesh(path: Path, name: str, objects: Path) -> Capture:
-    raise ClipError(
-        f"{objects} has no {name}.obj for {path.name}. Clips are named <subject>_<object>_<take>.pt.", "missing mesh"
-    )
 
 
 def _rows(path: Path) -> tuple[Array, list[str]]:
@@ -110,7 +116,7 @@ def _rows(path: Path) -> tuple[Array, list[str]]:
     if rows.ndim != 2 or rows.shape[1] != WIDTH:
         raise ClipError(f"{path.name} has shape {rows.shape}, not (frames, {WIDTH}).", "wrong layout")
     refuse_length(len(rows), path.name)
-    refuse_rows(~np.isfinite(rows), path.name, "NaN or infinite values", "NaN rows")
+    refuse_non_finite(rows, path.name)
     if rows[0, OBJECT_ROTATION].any() or rows[0, JOINT_ROTATIONS].any():
         return rows, []
     # The published trainer leaves the first row of its output empty, but for the labels.

@@ -1,56 +1,65 @@
 """Find, read and write object meshes, and estimate a mass where none is given."""
 
 import io
-import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import trimesh
+from scipy.spatial import ConvexHull
 
 from hoirefine.errors import ClipError
+from hoirefine.formats.folders import DEEPEST, files_within
+from hoirefine.formats.mesh_files import PREPARE, bad_mesh, listed_vertices, read_triangles
+from hoirefine.formats.text import folded, refuse_name
 from hoirefine.motion.arrays import Array
-from hoirefine.motion.capture import Mesh
-from hoirefine.motion.surface import surface
+from hoirefine.motion.capture import Mesh, RigidObject
+from hoirefine.motion.surface import SAMPLES, surface
 from hoirefine.store.disk import write_atomically
 
-SUFFIXES = (".obj", ".ply", ".stl", ".glb", ".off")
-MAX_BYTES = 500 * 2**20
+SUFFIXES = tuple(f".{kind}" for kind in PREPARE)
 SAMPLE_POINTS = 340
 SIZE_RANGE = (0.005, 10.0)
+# Longer than a sofa. A mug in centimetres is, and still lies within the range.
+LONGEST_USUAL = 3.0
+LEAST_AREA = 1e-5
 # Furniture and containers are shells, and their scans are not watertight, so area tells more than volume.
 KG_PER_HULL_SQUARE_METRE = 2.0
 ASSUMED_MASS_RANGE = (0.05, 15.0)
 
-
-def find_meshes(folder: Path) -> dict[str, Path]:
-    """Mesh files by lower-case name, from `<name>.obj` or `<name>/<name>.obj`. Earlier `SUFFIXES` win."""
-    files = [path for pattern in ("*", "*/*", "*/*/*") for path in sorted(folder.glob(pattern))]
-    found: dict[str, Path] = {}
-    for suffix in SUFFIXES:
-        for path in files:
-            if path.suffix.lower() == suffix and not path.name.startswith("."):
-                found.setdefault(path.stem.casefold(), path)
-    return found
+Version = tuple[Path, int, int]
 
 
 class MeshFolder:
     """Looks meshes up by name. For one that is missing it gives the path that `read_mesh` then reports."""
 
     def __init__(self, folder: Path, usual_suffix: str = ".obj") -> None:
-        self.folder, self.meshes, self.suffix = folder, find_meshes(folder), usual_suffix
+        self.folder, self.suffix = folder, usual_suffix
+        self.files: dict[str, list[Path]] = defaultdict(list)
+        for path in files_within(folder, DEEPEST, *SUFFIXES):
+            self.files[folded(path.stem)].append(path)
 
     def __getitem__(self, name: str) -> Path:
-        return self.meshes.get(name.casefold()) or self.folder / f"{Path(name).name}{self.suffix}"
+        refuse_name(name, "object")
+        best, *others = sorted(self.files.get(folded(name), [self.folder / f"{name}{self.suffix}"]), key=self._rank)
+        if others and self._rank(others[0]) == self._rank(best):
+            raise bad_mesh(best, f"and {others[0]} may both be the mesh of {name!r}. Keep one.")
+        return best
+
+    def _rank(self, path: Path) -> tuple[int, int, int]:
+        """`<name>.obj` and `<name>/<name>.obj` come before a copy in any other folder. Earlier `SUFFIXES` win."""
+        folders = path.relative_to(self.folder).parts[:-1]
+        foreign = sum(not folded(path.stem).startswith(folded(folder)) for folder in folders)
+        return foreign, SUFFIXES.index(path.suffix.lower()), len(folders)
 
 
-def _version(path: Path) -> tuple[Path, int, int]:
+def _version(path: Path) -> Version:
     if not path.is_file():
         advice = "Unpack the meshes there, or name their folder with --objects."
         raise ClipError(f"There is no {path.name} in or below {path.parent}. {advice}", "missing mesh")
     status = path.stat()
-    if status.st_size > MAX_BYTES:
-        raise ClipError(f"{path} is larger than {MAX_BYTES >> 20} MB. Simplify the mesh.", "bad mesh")
     return path, status.st_mtime_ns, status.st_size
 
 
@@ -71,31 +80,42 @@ def mesh_radius(path: Path) -> float:
 
 
 @lru_cache(maxsize=32)
-def _load(version: tuple[Path, int, int]) -> tuple[trimesh.Trimesh, tuple[float, ...], float]:
-    path = version[0]
-    try:
-        loaded = trimesh.load_mesh(path, skip_materials=True, process=False)
-    except Exception as error:  # the parsers raise whatever the bad bytes lead to
-        raise ClipError(f"{path} cannot be read as a mesh: {error}", "bad mesh") from error
-    if not len(loaded.faces) or not loaded.area > 0:
-        raise ClipError(f"{path} holds no triangles.", "bad mesh")
-    centre, merged = loaded.vertices.mean(0), trimesh.Trimesh(loaded.vertices, loaded.faces)
-    return merged, tuple(centre.tolist()), float(np.linalg.norm(merged.vertices - centre, axis=1).max())
+def _load(version: Version) -> tuple[Mesh, tuple[float, ...], float]:
+    vertices, faces = read_triangles(version[0])
+    centre, merged = vertices.mean(0), trimesh.Trimesh(vertices, faces)
+    mesh = Mesh(np.array(merged.vertices, np.float64), np.array(merged.faces, np.int32))
+    return mesh, tuple(centre.tolist()), float(np.linalg.norm(mesh.vertices - centre, axis=1).max())
 
 
 @lru_cache(maxsize=32)
-def _listed_centre(version: tuple[Path, int, int]) -> tuple[float, ...]:
+def _listed_centre(version: Version) -> tuple[float, ...]:
     _load(version)  # names what is wrong with a bad file
-    listed = re.findall(rb"^\s*v\s+(\S+)\s+(\S+)\s+(\S+)", version[0].read_bytes(), re.MULTILINE)
-    return tuple(np.array(listed).astype(float).mean(0).tolist())
+    return tuple(listed_vertices(version[0]).mean(0).tolist())
 
 
 @lru_cache(maxsize=64)
-def _placed(version: tuple[Path, int, int], centre: tuple[float, ...], scale: float) -> Mesh:
+def _placed(version: Version, centre: tuple[float, ...], scale: float) -> Mesh:
     loaded = _load(version)[0]
-    if not SIZE_RANGE[0] <= (size := scale * loaded.extents.max()) <= SIZE_RANGE[1]:
-        raise ClipError(f"{version[0]} is {size:.4g} units long. Save the mesh in metres.", "bad mesh")
-    return Mesh(scale * (np.array(loaded.vertices, np.float64) - centre), np.array(loaded.faces, np.int32))
+    mesh = Mesh(scale * (loaded.vertices - centre), loaded.faces)
+    if not SIZE_RANGE[0] <= (size := _length(mesh)) <= SIZE_RANGE[1]:
+        guess = "It may be in millimetres or centimetres. " * (size > SIZE_RANGE[1])
+        raise bad_mesh(version[0], f"would be {size:.4g} m long. {guess}Save the mesh in metres.")
+    if trimesh.triangles.area(mesh.vertices[mesh.faces]).sum() < LEAST_AREA:
+        raise bad_mesh(version[0], "has faces, but next to no surface.")
+    return mesh
+
+
+def _length(mesh: Mesh) -> float:
+    return float(np.ptp(mesh.vertices, axis=0).max())
+
+
+def size_notes(objects: Iterable[RigidObject]) -> list[str]:
+    lengths = ((item.name, _length(item.mesh)) for item in objects)
+    return [
+        f"The {name} is {length:.1f} m long: check that its mesh is in metres"
+        for name, length in lengths
+        if length > LONGEST_USUAL
+    ]
 
 
 def write_mesh(folder: Path, mesh: Mesh) -> None:
@@ -115,5 +135,6 @@ def outline(mesh: Mesh) -> Array:
 @lru_cache(maxsize=64)
 def estimate_mass(mesh: Mesh) -> float:
     """A plausible mass in kg, from the area of the convex hull."""
-    area = trimesh.convex.convex_hull(mesh.vertices, repair=False).area  # a flat hull has no volume to orient it by
+    points = mesh.vertices if len(mesh.vertices) <= SAMPLES else surface(mesh).points
+    area = ConvexHull(np.vstack([points, points[0] + 1e-6 * np.eye(3)])).area  # a flat mesh still needs a volume
     return round(float(np.clip(KG_PER_HULL_SQUARE_METRE * area, *ASSUMED_MASS_RANGE)), 2)

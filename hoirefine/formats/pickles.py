@@ -12,6 +12,7 @@ import numpy as np
 from numpy._core import multiarray, numeric
 from scipy import sparse
 
+from hoirefine.formats.faults import MAX_BYTES
 from hoirefine.motion.arrays import Array
 
 
@@ -43,6 +44,8 @@ class _Columns(StandIn):
     def array(self) -> Array:
         matrix = self.layout((self.data, self.indices, self.indptr), getattr(self, "_shape", None) or self.shape)
         matrix.check_format(full_check=True)
+        if math.prod(matrix.shape) * 8 > MAX_BYTES:
+            raise ValueError("The matrix is too large.")
         return np.asarray(matrix.toarray())
 
 
@@ -66,7 +69,7 @@ class _Joblib(StandIn):
 
 ALLOWED: dict[str, Any] = {
     "numpy.ndarray": StandIn,  # only ever an argument; called, it could make objects of arbitrary bytes
-    "numpy.dtype": np.dtype,
+    "numpy.dtype": lambda code, *_: np.dtype(str(code), copy=True),
     "numpy.core.multiarray._reconstruct": lambda *_: np.empty(0),
     "numpy.core.multiarray.scalar": multiarray.scalar,
     "numpy.core.numeric._frombuffer": numeric._frombuffer,  # type: ignore[attr-defined]
@@ -116,7 +119,14 @@ class Unpickler(pickle._Unpickler):
             yield from outermost[0].values()
 
     def _build(self) -> None:
-        if not isinstance(self.stack[-2], StandIn | np.ndarray | np.dtype | OrderedDict):
+        """NumPy trusts the state of a type or an array, and would read a damaged one's bytes as pointers."""
+        target, state = self.stack[-2:]
+        if isinstance(target, np.dtype):
+            self.stack[-1] = target.newbyteorder(state[1]).__reduce__()[2]
+        elif isinstance(target, np.ndarray):
+            if target.size or math.prod(state[1]) > len(state[-1]):
+                raise pickle.UnpicklingError("An array's shape does not fit its values.")
+        elif not isinstance(target, StandIn | OrderedDict):
             raise ForbiddenError("attributes for a class or a function")
         pickle._Unpickler.dispatch[pickle.BUILD[0]](self)  # type: ignore[arg-type]
         if isinstance(self.stack[-1], _Joblib):

@@ -1,13 +1,14 @@
 """What the reader of an SMPL source hands over: takes that are listed at once, and read later in any process."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from hoirefine.errors import ClipError
-from hoirefine.formats.faults import WRONG_LAYOUT
+from hoirefine.formats.faults import WRONG_LAYOUT, unreadable
+from hoirefine.formats.text import refuse_name, tidy
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Mesh
 
@@ -123,11 +124,15 @@ Listing = dict[str, Take | ClipError]
 
 def add_take(listing: Listing, name: str, make: Callable[[], Take]) -> None:
     """A take that cannot even be listed costs only itself, and not a sound one of its name."""
+    name = tidy(name)
     try:
+        refuse_name(name, "clip")
         take = make()
-    except ClipError as error:
-        listing.setdefault(name, error)
+    except (ClipError, OSError) as error:
+        listing.setdefault(name, error if isinstance(error, ClipError) else unreadable(error))
         return
+    labels = Labels(*map(tidy, vars(take.labels).values()))
+    take = replace(take, name=name, labels=labels, world=replace(take.world, session=tidy(take.world.session)))
     if isinstance(other := listing.get(name), Take):
         message = f"Two recordings have this name: {other.labels.origin} and {take.labels.origin}. Keep one."
         listing[name] = ClipError(message, "duplicate name")

@@ -15,6 +15,8 @@ from hoirefine.motion.rotations import slerp
 LONGEST_STEP = 0.101
 # An object that is zeroed by a lost track is this far, in metres, from where it is in the frame next to it.
 LOST_TRACK = 0.2
+# Radians. No joint below the pelvis turns so far, and in degrees nearly every pose has one that does.
+LARGEST_TURN = 4 * np.pi
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,8 @@ def _same_length(what: str, *arrays: Array | None) -> None:
 def _check_rows(motion: Motion) -> None:
     _same_length("the person", motion.poses, motion.trans, motion.hands, motion.frames, motion.joints)
     refuse_rows(~motion.poses.any(1) & ~motion.trans.any(1), "The person", "only zeros", "zero frame")
+    turns = np.abs(motion.poses[:, 3:]) > LARGEST_TURN
+    refuse_rows(turns, "The person", "angles that cannot be radians", "invalid rotations")
     for track in motion.tracks:
         paired_with = motion.poses if track.frames is None else track.frames
         _same_length(f"the person and the {track.name}", paired_with, track.positions, track.rotations)

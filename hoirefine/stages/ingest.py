@@ -2,21 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from hoirefine.errors import ClipError, ConfigError
+from hoirefine.errors import ConfigError
 from hoirefine.formats import intermimic, sources
 from hoirefine.formats.body_models import MISSING, BodyModels
+from hoirefine.formats.faults import unreadable
 from hoirefine.formats.masses import read_masses
 from hoirefine.formats.recording import Recording
 from hoirefine.formats.take import FPS_RANGE, Take
 from hoirefine.motion.arrays import FPS
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.pooling import SECONDS_PER_TAKE
-from hoirefine.stages.reading import Reading, digest, store_clips
+from hoirefine.stages.reading import Reading, fingerprinter, store_clips
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.summary import IngestSummary, tally
 from hoirefine.stages.takes import Choices, read_takes
@@ -50,7 +51,8 @@ def ingest(
         raise ConfigError(f"There is no reader for {source!r}. Sources: {', '.join(sources.MARKERS)}.")
     if fps is not None and (source == intermimic.SOURCE or not FPS_RANGE[0] <= fps <= FPS_RANGE[1]):
         raise ConfigError(f"fps is from {FPS_RANGE[0]} to {FPS_RANGE[1]}, and does not apply to {intermimic.SOURCE}.")
-    folder, meshes, table = Path(folder), Path(objects) if objects else None, Path(masses) if masses else None
+    folder = Path(folder).expanduser()
+    meshes, table = (Path(path).expanduser() if path else None for path in (objects, masses))
     if meshes and not meshes.is_dir():
         raise ConfigError(f"There is no folder {meshes} of meshes.")
     sources.check_folder(source, folder)
@@ -77,9 +79,9 @@ def ingest(
 
 
 def add_recordings(batch: Batch, recordings: Sequence[Recording]) -> IngestSummary:
-    file_digest, tasks = cache(digest), {}
+    fingerprints, tasks = fingerprinter(), {}
     for recording in recordings:
-        name, inputs = f"{recording.source}/{recording.name}", [(p.name, file_digest(p)) for p in recording.files]
+        name, inputs = f"{recording.source}/{recording.name}", fingerprints(recording.files)
         key = result_key("recording", name, inputs, recording.settings)
         tasks[name] = Task(key, partial(_store, batch.workspace.files, recording), SECONDS_PER_TAKE)
     stored = batch.stored(tasks, Reading)
@@ -96,7 +98,7 @@ def _store(files: Files, recording: Recording) -> Reading:
     try:
         capture = recording.read()
     except OSError as error:
-        raise ClipError(f"Cannot read {error.filename}: {error.strerror}.", "unreadable file") from error
+        raise unreadable(error) from error
     return Reading(store_clips(files, recording.source, recording.name, {recording.name: capture}))
 
 

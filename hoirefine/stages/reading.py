@@ -1,13 +1,17 @@
 """The result of reading one recording: its clips, stored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from hashlib import file_digest
 from pathlib import Path
 
 from msgspec import Struct
 
 from hoirefine.errors import ClipError
+from hoirefine.formats.faults import MAX_BYTES
 from hoirefine.formats.posing import ApproximateBody
+from hoirefine.formats.text import tidy
 from hoirefine.motion.capture import Capture
 from hoirefine.store.files import Files
 from hoirefine.store.manifest import Entry, Fault
@@ -24,12 +28,18 @@ class Reading(Struct, frozen=True):
         return [file for entry in self.entries for file in entry.files]
 
 
-def digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
+def fingerprinter() -> Callable[[Iterable[Path]], list[tuple[str, str]]]:
+    """Gives the names and checksums of files, and reads each file once."""
+    digest = cache(_digest)
+    return lambda paths: [(tidy(path.name), digest(path)) for path in paths]
+
+
+def _digest(path: Path) -> str:
+    """Reading the clip says what is wrong with a file that has none."""
+    with suppress(OSError), path.open("rb") as file:
+        if path.stat().st_size <= MAX_BYTES:
             return file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"  # reading the clip meets the same error, and reports it
+    return "unreadable"
 
 
 def fault_of(error: ClipError) -> Fault:

@@ -1,15 +1,17 @@
 """The settings of each step, from a TOML file with a table for each."""
 
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from hoirefine.errors import ConfigError
+from hoirefine.formats.text import read_text
 from hoirefine.learning.config import PRESETS, StudentConfig, TeacherConfig
 from hoirefine.repair.config import RepairConfig
 from hoirefine.store.workspace import Workspace
@@ -71,12 +73,13 @@ def as_json(step: Any) -> dict[str, Any]:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path.expanduser())
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise ConfigError(f"{path} is not TOML in UTF-8: {error}") from error
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Escaped, since word processors put in spaces and quotes that look like plain ones.
+        lines = [ascii(text.split("\n")[int(number) - 1]) for number in re.findall(r"\(at line (\d+)", str(error))]
+        raise ConfigError(": ".join([f"{path} is not TOML", str(error), *lines])) from error
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -94,13 +97,17 @@ def _build(cls: type, table: Mapping[str, Any], where: str) -> Any:
         raise ConfigError(f"{where}: {str(error).replace('$.', '')}") from error
 
 
-def _check_names(cls: type, table: Mapping[str, Any], where: str) -> None:
+def _check_names(cls: Any, table: Mapping[str, Any], where: str) -> None:
     """A misspelt setting would otherwise be passed over, and its default used."""
     kinds = get_type_hints(cls)
     for name, value in table.items():
         if name not in kinds:
             raise ConfigError(f"{where} has no setting {name!r}. Its settings: {', '.join(kinds)}.")
-        if isinstance(value, float) and not math.isfinite(value):
+        values = value if isinstance(value, list | tuple) else [value]
+        if any(isinstance(each, float) and not math.isfinite(each) for each in values):
             raise ConfigError(f"{where}: {name} is {value}. To lift a limit, give it a large number.")
-        if is_dataclass(kinds[name]) and isinstance(value, Mapping):
-            _check_names(kinds[name], value, f"{where}, {name}")
+        if get_origin(kinds[name]) is Literal and value not in (choices := get_args(kinds[name])):
+            raise ConfigError(f"{where}: {name} is {value!r}, not one of {', '.join(map(repr, choices))}.")
+        for kind in filter(is_dataclass, (kinds[name], *get_args(kinds[name]))):
+            if isinstance(value, Mapping):
+                _check_names(kind, value, f"{where}, {name}")

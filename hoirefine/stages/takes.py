@@ -13,9 +13,10 @@ from hoirefine.formats.body_models import MISSING, BodyModel, BodyModels
 from hoirefine.formats.floor import Floor
 from hoirefine.formats.posing import ApproximateBody, Body
 from hoirefine.formats.take import BodyKind, Listing, Take
+from hoirefine.formats.text import folded
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.pooling import find_floors, fit_bodies, read_motion, seconds_to_read, usable
-from hoirefine.stages.reading import Reading, digest, fault_of, store_clips
+from hoirefine.stages.reading import Reading, fault_of, fingerprinter, store_clips
 from hoirefine.stages.wording import count, duration
 from hoirefine.store.disk import checksum
 from hoirefine.store.files import Files
@@ -84,13 +85,13 @@ def _model(kind: BodyKind, choices: Choices) -> BodyModel | Fault:
 def _keys(
     source: str, takes: Mapping[str, Take], bodies: Mapping[str, Body | Fault], choices: Choices
 ) -> dict[str, str]:
-    file_digest, keys = cache(digest), {}
+    fingerprints, keys = fingerprinter(), {}
     model_digest = cache(lambda model: checksum(model.joints.tobytes() + model.directions.tobytes()))
     for name, take in takes.items():
         body = bodies[name]
         made_with = model_digest(body) if isinstance(body, BodyModel) else body and choices.approximate_body
-        files = [(path.name, file_digest(path)) for path in take.files]
-        masses = [choices.masses.get(item.casefold()) for item in take.objects]
+        files = fingerprints(take.files)
+        masses = [choices.masses.get(folded(item)) for item in take.objects]
         facts = take.digest, take.objects, take.soft, take.body, take.world, take.labels
         keys[name] = result_key("take", REVISION, source, name, files, facts, made_with, masses, choices.fps)
     return keys

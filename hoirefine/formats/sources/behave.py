@@ -12,13 +12,14 @@ from hoirefine.formats.fields import Fields, read_fields
 from hoirefine.formats.folders import near
 from hoirefine.formats.meshes import MeshFolder, mesh_centre, read_mesh
 from hoirefine.formats.take import Y_DOWN, BodyKind, Labels, Listing, Motion, Take, Track, World, add_take, steady
+from hoirefine.formats.text import folded
 from hoirefine.motion.arrays import Array
 
 PERSON, OBJECT, INFO = "smpl_fit_all.npz", "object_fit_all.npz", "info.json"
 MARKERS = (PERSON, f"*/{PERSON}", f"*/{OBJECT}", f"date*_sub*/{INFO}")
 NAME = re.compile(r"(?P<date>Date\d+)_(?P<subject>Sub(?P<number>\d+))_(?P<object>[^_]+)", re.IGNORECASE)
 FPS = 30
-LAST_MALE, TEST_DATE = 5, "Date03"
+LAST_MALE, TEST_DATE = 5, "date03"
 SOFT = ("backpack",)
 # Poses refer to the mean of the simplified mesh. InterAct's scripts overwrite the full scan, so that is not used.
 MESHES = {
@@ -34,13 +35,13 @@ def find(files: list[Path], objects: Path | None) -> Listing:
     for parent in sorted({path.parents[1] for path in files}):
         meshes, splits = MeshFolder(objects or near(parent, "objects"), ".ply"), _splits(near(parent, "split.json"))
         for folder in sorted({path.parent for path in files if path.parents[1] == parent}):
-            add_take(listing, folder.name, partial(_take, folder, meshes, splits.get(folder.name)))
+            add_take(listing, folder.name, partial(_take, folder, meshes, splits.get(folded(folder.name))))
     return listing
 
 
 def _splits(path: Path) -> dict[str, str]:
     lists = read_fields(path) if path.exists() else None
-    return {name: split for split in ("train", "test") for name in lists.texts(split)} if lists else {}
+    return {folded(name): split for split in ("train", "test") for name in lists.texts(split)} if lists else {}
 
 
 def _take(folder: Path, meshes: MeshFolder, split: str | None) -> Take:
@@ -66,7 +67,9 @@ def _take(folder: Path, meshes: MeshFolder, split: str | None) -> Take:
         objects=(item,),
         body=BodyKind("smplh", info.text("gender").lower(), 10),
         world=World(Y_DOWN, session=date),
-        labels=Labels(subject, "/".join(folder.parts[-2:]), split or ("test" if date == TEST_DATE else "train")),
+        labels=Labels(
+            subject, "/".join(folder.parts[-2:]), split or ("test" if folded(date) == TEST_DATE else "train")
+        ),
         soft=SOFT,
     )
 

@@ -27,7 +27,8 @@ ALIASES = {"tabletall": "talltable"}
 TEST_SUBJECTS = ("subject01", "subject02")
 SOFT = ("pillow",)
 GROUND = World(Y_UP, floor=0.0)
-SMPLH = BodyKind("smplh", "neutral", 16)
+# The publisher's viewers use the neutral models, whatever gender a file names.
+SMPLH, SMPLX = BodyKind("smplh", "neutral", 16), BodyKind("smplx", "neutral", 10)
 
 
 def find(files: list[Path], objects: Path | None) -> Listing:
@@ -59,10 +60,10 @@ def _take(root: Path, name: str, path: Path, meshes: MeshFolder) -> Take:
             files = [path.with_name(f"{name}_{part}.npz") for part in ("human", "object")]
         else:
             files = [path if layout == "smplh" else near(root, "smplx") / path.name, near(root, "object") / path.name]
-        if "global_orient" in (person := read_fields(files[0])):
-            body = BodyKind("smplx", person.text("gender", "neutral").lower(), 10)
+        if "global_orient" in read_fields(files[0]):
+            body = SMPLX
         read = partial(_read, files[0], files[1], item, mesh, centred=layout != "mocap_ground")
-    labels = Labels(subject, f"{layout}/{path.name}", "test" if subject in TEST_SUBJECTS else "train")
+    labels = Labels(subject, f"{layout}/{path.name}", "test" if subject.lower() in TEST_SUBJECTS else "train")
     return Take(name, read, (*files, mesh), (item,), body, world, labels, soft=SOFT)
 
 

@@ -8,12 +8,15 @@ from pathlib import Path
 from hoirefine.errors import ClipError
 from hoirefine.formats.faults import WRONG_LAYOUT
 from hoirefine.formats.fields import Fields, read_fields
-from hoirefine.formats.folders import matching, near, read_lines
+from hoirefine.formats.folders import matching, near
 from hoirefine.formats.meshes import MeshFolder, read_mesh
 from hoirefine.formats.sources import behave, hodome, omomo
 from hoirefine.formats.take import Y_UP, BodyKind, Labels, Listing, Motion, Take, Track, World, add_take, steady
+from hoirefine.formats.text import folded, read_caption, read_names
 
 MARKERS = tuple(f"{sets}sequences_canonical/*/{file}.npz" for sets in ("", "*/") for file in ("human", "object*"))
+# What InterAct also accepts in an object's folder.
+MESHES = ("mesh.obj", "mesh_tex.obj")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def find(files: list[Path], objects: Path | None) -> Listing:
     for root in sorted({folder.parents[1] for folder in folders}):
         base = root.with_name(root.name.partition("_")[0])
         meshes = MeshFolder(objects or (root if (root / "objects").is_dir() else base) / "objects")
-        tests = set(read_lines(near(root, "test_seq.txt")))
+        tests = set(read_names(path) if (path := near(root, "test_seq.txt")).is_file() else ())
         # A corrected set repeats the names of its base set.
         prefix = f"{root.name}_" if base != root and base.name.lower() in SETS else ""
         for folder in (folder for folder in folders if folder.parents[1] == root):
@@ -72,14 +75,15 @@ def _mesh(path: Path, meshes: MeshFolder) -> tuple[str, Path]:
     whole, _, part = path.stem.removeprefix("object_").rpartition("_")
     if whole and (mesh := meshes.folder / whole / f"{part}.obj").exists():
         return f"{whole}_{part}", mesh
-    return file.text("name"), meshes[file.text("name")]
+    mesh = meshes[name := file.text("name")]
+    return name, next((own for own in (mesh, *(meshes.folder / name / file for file in MESHES)) if own.exists()), mesh)
 
 
 def _take(name: str, folder: Path, meshes: MeshFolder, tests: set[str]) -> Take:
     person, joints, base = (
         read_fields(folder / "human.npz"),
         folder / "joints.npy",
-        folder.parents[1].name.split("_")[0],
+        folder.parents[1].name.lower().split("_")[0],
     )
     kind, items = _set(folder.parents[1], person), matching(folder, "object*.npz") or [folder / "object.npz"]
     parts = {path: _mesh(path, meshes) for path in items}
@@ -96,12 +100,12 @@ def _take(name: str, folder: Path, meshes: MeshFolder, tests: set[str]) -> Take:
         labels=Labels(
             subject=person.text("subject", f"{base}_{subject}"),
             origin="/".join(folder.parts[-3:]),
-            split=person.text("split", ("test" if folder.name in tests else "train") if tests else ""),
+            split=person.text("split", ("test" if folded(folder.name) in tests else "train") if tests else ""),
             paper_split=person.text("paper_split", omomo.paper_split(subject) if base == "omomo" else ""),
-            caption="\n".join(re.sub(r"#.*#[\d.]+#[\d.]+$", "", line) for line in read_lines(folder / "text.txt")),
+            caption="\n".join(re.sub(r"#.*#[\d.]+#[\d.]+$", "", line) for line in read_caption(folder / "text.txt")),
         ),
         needs_model=bool(kind.width) or not joints.exists(),
-        soft=(*kind.soft, *(item.casefold() for item in (person.texts("soft") if "soft" in person else ()))),
+        soft=(*kind.soft, *map(folded, person.texts("soft") if "soft" in person else ())),
     )
 
 
@@ -122,6 +126,6 @@ def _read(folder: Path, kind: Set, parts: dict[Path, tuple[str, Path]]) -> Motio
         fps=30,
         add_hand_mean=kind.add_hand_mean,
         joints=joints,
-        approximate="approximate_body" in person and bool(person["approximate_body"]),
+        approximate="approximate_body" in person and bool(person.array("approximate_body", 1)[0]),
         template=person.array("vtemp", -1, 3) if "vtemp" in person else None,
     )

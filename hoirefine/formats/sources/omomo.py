@@ -17,6 +17,7 @@ from hoirefine.formats.folders import matching, near
 from hoirefine.formats.meshes import MeshFolder, mesh_centre, mesh_radius, read_mesh
 from hoirefine.formats.pickles import Unpickler
 from hoirefine.formats.take import Z_UP, BodyKind, Labels, Listing, Motion, Take, Track, World, add_take, steady
+from hoirefine.formats.text import tidy
 from hoirefine.motion.rotations import rotate
 
 MARKERS = ("*_diffusion_manip_seq_joints24.p",)
@@ -68,9 +69,10 @@ def _take(bundle: Path, name: str, sequence: Any, meshes: MeshFolder, text: Path
     parts = {item: meshes[f"{item}_cleaned_simplified"]}
     if item in TWO_PARTS:
         parts = {f"{item}_{part}": meshes[f"{item}_cleaned_simplified_{part}"] for part in ("top", "bottom")}
+        digest.update(item.encode())  # each part is stored with the name of the whole
     for key, value in sequence.items():
         plain = isinstance(value, np.ndarray) and not value.dtype.hasobject
-        digest.update(f"{key}".encode() + (value.tobytes() if plain else repr(value).encode()))
+        digest.update(tidy(str(key)).encode() + (value.tobytes() if plain else repr(value).encode()))
     split, caption = "test" if subject in TEST_SUBJECTS else "train", read_fields(text).text(name, "") if text else ""
     return Take(
         name=name,
@@ -95,10 +97,7 @@ def _read(where: str, sequence: dict[str, Any], item: str, parts: dict[str, Path
     tracks, wobbles = zip(
         *(_track(fields, *own, whole) for own in zip(prefixes, parts.items(), strict=False)), strict=True
     )
-    notes = {
-        "The two parts of the object are separate rigid bodies, with no joint": len(parts) > 1,
-        f"Held the object's scale steady, which moves its surface by over {WOBBLE} m": max(wobbles) > WOBBLE,
-    }
+    wobbled = f"Held the object's scale steady, which moves its surface by over {WOBBLE} m"
     return Motion(
         poses=fields.joined(("root_orient", 3), ("pose_body", 63)),
         trans=fields.rows("trans", 3),
@@ -106,7 +105,7 @@ def _read(where: str, sequence: dict[str, Any], item: str, parts: dict[str, Path
         fps=30,
         betas=steady(fields.array("betas")),
         bones=smpl.with_canonical_hands(bones[smpl.SMPLH_JOINT]),
-        notes=tuple(note for note, applies in notes.items() if applies),
+        notes=(wobbled,) if max(wobbles) > WOBBLE else (),
     )
 
 
