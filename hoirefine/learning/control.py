@@ -21,9 +21,9 @@ def shape_for(
 ) -> Shape:
     scene = goals.scenes[0]
     units = {scene.model.actuator(index).name: unit for index, unit in enumerate(action_units(scene).tolist())}
-    return Shape(network, tuple(widths), tuple(ahead), *Observer(goals, ahead).layout(), units)
+    return Shape(network, tuple(widths), tuple(ahead), *Observer(goals, ahead).layout(), units, sees_spin=False)
 
 
 def controller(goals: Goals, policy: Policy) -> Controller:
-    observe = Observer(goals, policy.shape.ahead)
+    observe = Observer(goals, policy.shape.ahead, policy.shape.sees_spin)
     return lambda now, frames: goals.base(now, frames) + policy(observe(now, frames))

@@ -23,7 +23,7 @@ class Coaching(NamedTuple):
     driving: float
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def collect(
     environment: Environment,
     observe: Observe,
@@ -45,12 +45,12 @@ def collect(
         actions = chosen + learner.noise * environment.wander(config.noise_memory)
         outcome = environment.step(base + actions * policy.units)
         state = torch.cat([now.qpos, now.qvel], 1)
-        steps.append((inputs, hints, means, actions, labels, frames, state, learner.value(inputs, hints), *outcome))
+        steps.append((inputs, hints, means, actions, labels, frames, state, *outcome))
         if time.monotonic() > deadline:
             break
-    *played, frames, states, values, rewards, failed, ended = map(torch.stack, zip(*steps, strict=True))
+    *played, frames, states, rewards, failed, ended = map(torch.stack, zip(*steps, strict=True))
     last = learner.value(policy.normalise(observe(environment.now, environment.frames)), environment.hints())
-    scaled, values = (1 - config.discount) * rewards, torch.cat([values, last[None]])
+    scaled, values = (1 - config.discount) * rewards, torch.cat([learner.value(*played[:2]), last[None]])
     gains = advantages(scaled, values, failed, ended, config.discount, config.gae_lambda)
     returns = gains + values[:-1]
     environment.starts.review(*(rows.flatten(0, 1) for rows in (frames, states, returns, failed)))

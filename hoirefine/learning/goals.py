@@ -106,8 +106,8 @@ class Goals:
             return self.ctrl[frames]
         offset = self.senses.joints.difference(self.guide.qpos[frames], now.qpos)
         error = torch.cat([offset, now.qvel - self.guide.qvel[frames]], 1)
-        actions, senses = (factor[frames].float() for factor in self._gains)
-        correction = (actions @ (senses @ error[..., None]))[..., 0]
+        actions, senses = (factor.index_select(0, frames).float() for factor in self._gains)
+        correction = (error[:, None] @ senses.mT @ actions.mT)[:, 0]
         return self.ctrl[frames] + correction.clamp(-MOST_FEEDBACK, MOST_FEEDBACK)
 
     def tracking(self, now: Sensed, frames: Tensor) -> Tracking:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from hoirefine.learning.networks import Policy
-from hoirefine.learning.ppo import imitation_loss
+from hoirefine.learning.ppo import has_bfloat16, imitation_loss
 
 STEPS_HELD = 3000  # of every environment, up to MOST_HELD
 MOST_HELD = 400_000
@@ -18,8 +18,7 @@ class Imitator:
         size = min(STEPS_HELD * envs, MOST_HELD)
         self._inputs = torch.empty(size, policy.shape.inputs, dtype=torch.float16, device=device)
         self._labels = torch.empty(size, len(policy.units), device=device)
-        # Without hardware for it, bfloat16 is a hundred times slower than float32.
-        self.fast = self.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        self.fast = has_bfloat16(self.device)
         self.optimiser = torch.optim.Adam(policy.parameters(), RATE, (0.9, 0.99), fused=True)
 
     def _remember(self, inputs: Tensor, labels: Tensor) -> None:

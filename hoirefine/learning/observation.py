@@ -44,8 +44,8 @@ def _sizes(parts: Parts) -> dict[str, int]:
 class Observer:
     """A row is the state, its error from the guide and its contacts, then the guide's change to each frame ahead."""
 
-    def __init__(self, goals: Goals, ahead: Sequence[int]) -> None:
-        self.goals, self.ahead, senses = goals, ahead, goals.senses
+    def __init__(self, goals: Goals, ahead: Sequence[int], sees_spin: bool = False) -> None:
+        self.goals, self.ahead, self._sees_spin, senses = goals, ahead, sees_spin, goals.senses
         self._ends = torch.cat([senses.hands.new_zeros(1), senses.feet, senses.hands])
         self._placed = torch.cat([senses.keys.new_zeros(1), senses.keys])
 
@@ -78,11 +78,14 @@ class Observer:
 
     def _motion(self, state: Sensed, anchor: _Anchor, frames: Tensor) -> Parts:
         senses, turn, items = self.goals.senses, anchor.heading, anchor.items
-        rotations = _of_items(state.object_rotations, items)
-        arms = rotate(rotations, senses.centres[_of_items(self.goals.meshes[frames], items)])
+        rotations, meshes = _of_items(state.object_rotations, items), _of_items(self.goals.meshes[frames], items)
+        arms = rotate(rotations, senses.centres[meshes])
         centres = _of_items(state.object_positions, items) + arms
         speeds = _of_items(state.qvel[:, -6 * senses.objects :].reshape(len(items), -1, 6), items)
-        spins = rotate(rotations, speeds[..., 3:])
+        wanted, spins = anchor.item_rotations, speeds[..., 3:]
+        velocities = speeds[..., :3] + cross(rotate(rotations, spins), arms)
+        if not self._sees_spin:
+            wanted, spins = senses.symmetry.nearest(wanted, rotations, meshes), senses.symmetry.visible(spins, meshes)
         return {
             "joint angles": state.angles,
             "joint velocities": state.qvel[:, senses.joints.driven],
@@ -92,9 +95,9 @@ class Observer:
             "link axes": to_matrix(state.rotations[:, self._ends]).mT[:, :, ::2].flatten(1, 2) @ turn,
             "object positions": (centres - anchor.origin) @ turn,
             "objects from hands": (centres - state.positions[:, senses.hands]) @ turn,
-            "object turns": turn_between(anchor.item_rotations, rotations) @ turn,
-            "object velocities": (speeds[..., :3] + cross(spins, arms)) @ turn,
-            "object spins": spins @ turn,
+            "object turns": turn_between(wanted, rotations) @ turn,
+            "object velocities": velocities @ turn,
+            "object spins": rotate(rotations, spins) @ turn,
         }
 
     def _surface(self, state: Sensed, anchor: _Anchor) -> Parts:

@@ -23,7 +23,7 @@ class Pilot:
 
     def __init__(self, policy: Policy, course: Course, body: Body) -> None:
         self._policy, self._goals, self._guide = policy, Goals([course], body), course.guide
-        self._observe, scene = Observer(self._goals, policy.shape.ahead), self._goals.scenes[0]
+        self._observe, scene = Observer(self._goals, policy.shape.ahead, policy.shape.sees_spin), self._goals.scenes[0]
         self.model, self.substeps, self.frames = scene.model, scene.substeps, course.capture.frames
         self.scene_xml, self.layout = scene.xml, layout_matrix(scene)
         self.actuators, self._partners = list(policy.shape.units), np.r_[0, scene.objects]

@@ -13,6 +13,12 @@ from hoirefine.learning.networks import Policy, mlp
 HINTS = 4
 FEWEST_MINIBATCHES, LARGEST_MINIBATCH = 4, 8192
 CRITIC_RATE, RATES, RATE_STEP = 3e-4, (1e-6, 1e-3), 1.3
+COARSE_NOISE = 0.2  # units; finer noise would drown in the rounding of bfloat16
+
+
+def has_bfloat16(device: str) -> bool:
+    """Without hardware for it, bfloat16 is a hundred times slower than float32."""
+    return device != "cpu" or torch.cpu._is_avx512_bf16_supported()
 
 
 class Experience(NamedTuple):
@@ -70,11 +76,12 @@ class Learner(nn.Module):
         self.policy, self.critic, self.config = policy, mlp(policy.shape.inputs + HINTS, critic_widths, 1), config
         self.to(device)
         self.noise, self.rate = config.noise / UNIT, config.learning_rate
+        self._rounded = device == "cpu" and has_bfloat16(device)  # a GPU spends its time on the physics
         groups = [{"params": policy.parameters()}, {"params": self.critic.parameters()}]
         self.optimiser = torch.optim.Adam(groups, CRITIC_RATE if config.kl else config.learning_rate, fused=True)
 
     def value(self, inputs: Tensor, hints: Tensor) -> Tensor:
-        return torch.as_tensor(0.5 + 0.2 * self.critic(torch.cat([inputs, 4 * hints], 1))[:, 0].float())
+        return torch.as_tensor(0.5 + 0.2 * self.critic(torch.cat([inputs, 4 * hints.to(inputs)], -1))[..., 0].float())
 
     def descend(self, loss: Tensor, rate: float) -> None:
         """One step, at this learning rate for the policy."""
@@ -91,16 +98,19 @@ class Learner(nn.Module):
         batch = batch._replace(
             advantages=(batch.advantages - batch.advantages.mean()) / (batch.advantages.std(correction=0) + 1e-6)
         )
+        rounded = self._rounded and (share is None or self.noise >= COARSE_NOISE)
+        batch = batch._replace(inputs=batch.inputs.bfloat16() if rounded else batch.inputs)
         losses, drifts = list[Tensor](), list[Tensor]()
         for _ in range(config.passes):
             drifts.clear()
             order = torch.randperm(count, device=batch.inputs.device)
             for rows in torch.split(order, config.minibatch or min(-(-count // FEWEST_MINIBATCHES), LARGEST_MINIBATCH)):
-                part = Experience(*(field[rows] for field in batch))
-                loss = value_loss(self.value(part.inputs, part.hints), part.returns)
+                part = Experience(*(field.index_select(0, rows) for field in batch))
+                with torch.autocast("cpu", torch.bfloat16, enabled=rounded):
+                    loss = value_loss(self.value(part.inputs, part.hints), part.returns)
+                    means = part.means if share is None else self.policy.net(part.inputs).float()
                 losses.append(loss.detach())
                 if share is not None:
-                    means = self.policy.net(part.inputs)
                     now, then = (log_likelihood(part.actions, each, self.noise) for each in (means, part.means))
                     surrogate = surrogate_loss(now - then, part.advantages, config.clip)
                     loss = loss + mixed_loss(surrogate, imitation_loss(means, part.labels), share)

@@ -63,7 +63,10 @@ class Progress(Struct):
 
 
 class Shape(Struct, frozen=True):
-    """All that is needed to build a policy again. `units` has the radians of one unit of output, by actuator."""
+    """All that is needed to build a policy again. `units` has the radians of one unit of output, by actuator.
+
+    A network that `sees_spin` is from before symmetric objects were told apart.
+    """
 
     network: Literal["mlp", "transformer"]
     widths: tuple[int, ...]
@@ -71,6 +74,7 @@ class Shape(Struct, frozen=True):
     state: dict[str, int]
     goal: dict[str, int]
     units: dict[str, float]
+    sees_spin: bool = True
 
     @property
     def inputs(self) -> int:

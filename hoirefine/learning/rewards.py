@@ -72,19 +72,22 @@ def contact_energy_cost(forces: Tensor) -> Tensor:
 def costs(goals: Goals, frames: Tensor, now: Sensed, before: Sensed) -> dict[str, Tensor]:
     """By the names of `RewardWeights`, against the guide at `frames`."""
     senses, goal, labels, touches = goals.senses, goals.guide.at(frames), goals.labels[frames], now.touches
+    symmetry, meshes = senses.symmetry, goals.meshes[frames]
     keys, count, hands = senses.keys, len(senses.keys), senses.groups[HANDS]
     vectors, wanted = now.to_surface[:, :, :count], goal.to_surface[:, :, :count]
     nearness = nearness_weights(vectors.norm(dim=-1), wanted.norm(dim=-1))
     tips = (goal.to_surface.norm(dim=-1) < HAND_NEAR)[:, None] & hands[:, None, senses.sensed]
     palms = hands.float() @ goal.positions / hands.sum(1, keepdim=True)
-    from_palms = senses.to_surface(palms, goal.object_positions, goal.object_rotations, goals.meshes[frames])
+    from_palms = senses.to_surface(palms, goal.object_positions, goal.object_rotations, meshes)
     near = tips.any(-1) | (from_palms.norm(dim=-1) < HAND_NEAR).mT
+    places = (symmetry.places(each.object_positions, each.object_rotations, meshes) for each in (now, goal))
+    alike = symmetry.nearest(goal.object_rotations, now.object_rotations, meshes)
     return {
         "position": position_cost(now.positions[:, keys], goal.positions[:, keys], nearness.mean(1)),
         "rotation": rotation_cost(now.rotations[:, keys], goal.rotations[:, keys], nearness.mean(1)),
         "interaction": interaction_cost(vectors, wanted, nearness),
-        "object_position": object_position_cost(now.object_positions, goal.object_positions),
-        "object_rotation": object_rotation_cost(now.object_rotations, goal.object_rotations),
+        "object_position": object_position_cost(*places),
+        "object_rotation": object_rotation_cost(now.object_rotations, alike),
         "promoted": promoted_cost(senses.in_parts(touches), senses.in_parts(labels == PROMOTE)),
         "penalized": penalized_cost(touches, labels == PENALIZE),
         "hand": hand_cost(touches, hands, near & goals.required[frames, HANDS]),

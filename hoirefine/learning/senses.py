@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hoirefine.learning.contacts import touching_parts
 from hoirefine.learning.joints import Joints
+from hoirefine.learning.symmetry import Symmetry
 from hoirefine.motion.arrays import AnyArray
 from hoirefine.motion.capture import Mesh
 from hoirefine.motion.rotations import rotate
@@ -36,7 +37,7 @@ class Sensed(NamedTuple):
     forces: Tensor  # (envs, links, 1 + objects): newtons, from the ground and from each object
 
     def at(self, rows: Tensor) -> "Sensed":
-        return Sensed(*(field[rows] for field in self))
+        return Sensed(*(field.index_select(0, rows) for field in self))
 
     @property
     def touches(self) -> Tensor:
@@ -61,6 +62,7 @@ class Senses:
         grids = [skin.grid for skin in skins]
         self.landmarks = self.tensor(np.array([skin.landmarks[:LANDMARKS] for skin in skins]))
         self.centres = self.tensor(np.array([skin.centre for skin in skins]))
+        self.symmetry = Symmetry(skins, self.tensor)
         # All grids lie in one table, so that a batch may mix objects.
         shapes = np.array([grid.enclosed.shape for grid in grids])
         self._points = self.tensor(np.concatenate([grid.points.reshape(-1, 3) for grid in grids]))
@@ -92,7 +94,7 @@ class Senses:
 
     def in_parts(self, flags: Tensor) -> Tensor:
         """From flags (envs, links, objects) to those of each of `touching_parts`."""
-        return self.parts @ flags.float() > 0
+        return torch.einsum("pl,elo->epo", self.parts, flags.float()) > 0
 
     def __call__(self, state: State, meshes: Tensor) -> Sensed:
         """A diverged state gives finite nonsense, so that it spoils nothing but its own episode."""

@@ -57,13 +57,14 @@ def faculty(pairings: Sequence[Pairing], body: Body, device: str) -> Controller:
     goals = Goals([pairing.taught for pairing in pairings if pairing.taught], body, device)
     teachers = [teacher.to(device) for teacher in dict.fromkeys(pairing.teacher for pairing in pairings) if teacher]
     teacher_of_frame = goals.senses.tensor([teachers.index(p.teacher) for p in pairings if p.teacher])[goals.course]
-    observe = Observer(goals, teachers[0].shape.ahead)
+    observers = {each.shape.sees_spin: Observer(goals, each.shape.ahead, each.shape.sees_spin) for each in teachers}
 
     def control(now: Sensed, frames: Tensor) -> Tensor:
-        seen, targets, whose = observe(now, frames), goals.base(now, frames), teacher_of_frame[frames]
+        seen = {sees_spin: observe(now, frames) for sees_spin, observe in observers.items()}
+        targets, whose = goals.base(now, frames), teacher_of_frame[frames]
         for index, teacher in enumerate(teachers):
             (rows,) = (whose == index).nonzero(as_tuple=True)
-            targets[rows] += teacher(seen[rows])
+            targets[rows] += teacher(seen[teacher.shape.sees_spin][rows])
         return targets
 
     return control

@@ -1,6 +1,6 @@
 """Unit quaternions in w, x, y, z order, for NumPy and torch, with any leading axes."""
 
-from array_api_compat import array_namespace
+from array_api_compat import array_namespace, is_torch_array
 
 from hoirefine.motion.arrays import AnyArray
 
@@ -13,6 +13,8 @@ def unit(vectors: AnyArray) -> AnyArray:
 
 def cross(a: AnyArray, b: AnyArray) -> AnyArray:
     """Cross product over the last axis, broadcasting the others."""
+    if is_torch_array(a) and a.dtype == b.dtype:  # one operation in place of sixteen, which NumPy's own is not
+        return a[(None,) * (b.ndim - a.ndim)].cross(b[(None,) * (a.ndim - b.ndim)], dim=-1)
     x, y, z = a[..., 0], a[..., 1], a[..., 2]
     u, v, w = b[..., 0], b[..., 1], b[..., 2]
     return array_namespace(a, b).stack([y * w - z * v, z * u - x * w, x * v - y * u], axis=-1)

@@ -64,9 +64,10 @@ class Distiller:
         return sorted(pairings, key=lambda pairing: pairing.course.guide.scene_xml)
 
     def train(self, site: Site, threads: int, seconds: float) -> Trained:
-        pages = [partial(self._pairings, page) for page in paged(self.entries)]
+        pages = [partial(self._pairings, page) for page in paged(self.workspace, self.entries)]
         sample = [
-            partial(load_page, self.workspace, page, self.refined or self.prepared) for page in sampled(self.entries)
+            partial(load_page, self.workspace, page, self.refined or self.prepared)
+            for page in sampled(self.workspace, self.entries)
         ]
         body, config = with_hands(self.workspace.body(self.entries[0]), self.hands), self.config
         with storage(self.workspace, "student", self.key) as place:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hoirefine.errors import ConfigError
+from hoirefine.formats.text import folded, read_names
 from hoirefine.stages.grouping import paper_split, subject_of
 from hoirefine.store.manifest import Entry
 
@@ -11,31 +12,26 @@ TRAINING = ("", "train")
 
 
 def _listed(entries: Sequence[Entry], path: Path) -> set[str]:
-    try:
-        lines = [line.strip().strip(",;\t\"'") for line in path.read_text("utf-8-sig").splitlines()]
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(
-            f"--split is paper, publisher or a UTF-8 list of test clips. Cannot read {path}: {error}"
-        ) from error
+    """To name a stretch is to name its whole clip."""
+    if not path.is_file():
+        raise ConfigError(f"--split is paper, publisher or a list of test clips. There is no file {path}.")
     ids: dict[str, set[str]] = {}
     for entry in entries:
-        for name in (entry.id, entry.name):
-            ids.setdefault(name.casefold(), set()).add(entry.id)
-    names = [line for line in lines if line and not line.startswith("#")]
-    if not names:
+        stretches = (name for each in entry.stretches for name in (entry.id_of(each), entry.name_of(each)))
+        for name in (entry.id, entry.name, *stretches):
+            ids.setdefault(folded(name), set()).add(entry.id)
+    if not (names := read_names(path)):
         raise ConfigError(f"{path} lists no clips. Give one test clip a line.")
-    if unknown := [name for name in names if name.casefold() not in ids]:
-        raise ConfigError(
-            f"{path} names {unknown[0]!r}, which is no clip here. Give one test clip a line, and no title."
-        )
-    return {clip for name in names for clip in ids[name.casefold()]}
+    if unknown := [name for name in names if name not in ids]:
+        raise ConfigError(f"{path} names {unknown[0]!r}, which is no clip here. Give one test clip a line.")
+    return {clip for name in names for clip in ids[name]}
 
 
 def held_out(entries: Sequence[Entry], split: Path | str | None, subjects: Sequence[str] | str) -> set[str]:
     """The ids of the test clips. With neither argument, they are those of the paper's split, if any."""
     subjects, found = [subjects] if isinstance(subjects, str) else subjects, set()
     for subject in subjects:
-        own = {e.id for e in entries if subject.casefold() in (e.subject.casefold(), subject_of(e).casefold())}
+        own = {e.id for e in entries if folded(subject) in (folded(e.subject), folded(subject_of(e)))}
         if not own:
             known = ", ".join(sorted({entry.subject for entry in entries}))
             raise ConfigError(f"No clip is of the subject {subject!r}. Subjects: {known}.")

@@ -12,24 +12,29 @@ from hoirefine.store.workspace import Workspace
 PAGE_FRAMES, SAMPLE_FRAMES = 20_000, 5_000
 
 
-def _objects(entry: Entry) -> int:
-    return len(entry.objects)
+def _build(workspace: Workspace, entry: Entry) -> list[tuple[int, int]]:
+    """For each object, the one that it is joined to and by how many pivots, or zeros."""
+    if len(entry.objects) == 1:
+        return [(0, 0)]
+    objects = workspace.capture(entry).objects
+    places = {item.name: place for place, item in enumerate(objects)}
+    return [(places.get(item.joint.to, -1), len(item.joint.pivots)) if item.joint else (0, 0) for item in objects]
 
 
-def paged(entries: Sequence[Entry]) -> list[list[Entry]]:
-    """The clips of a page have one number of objects, and are otherwise as mixed as can be."""
-    pages = []
-    for _, found in groupby(sorted(entries, key=lambda e: (_objects(e), e.meshes, e.id)), _objects):
+def paged(workspace: Workspace, entries: Sequence[Entry]) -> list[list[Entry]]:
+    """The clips of a page have one number of objects, joined alike, and are otherwise as mixed as can be."""
+    pages, builds = [], {entry.id: _build(workspace, entry) for entry in entries}
+    for _, found in groupby(sorted(entries, key=lambda e: (builds[e.id], e.meshes, e.id)), lambda e: builds[e.id]):
         alike = list(found)
         number = min(-(-sum(entry.frames for entry in alike) // PAGE_FRAMES), len(alike))
         pages += [alike[first::number] for first in range(number)]
     return pages
 
 
-def sampled(entries: Sequence[Entry]) -> list[list[Entry]]:
+def sampled(workspace: Workspace, entries: Sequence[Entry]) -> list[list[Entry]]:
     """The pages on which training is checked."""
     share = SAMPLE_FRAMES / sum(entry.frames for entry in entries)
-    return paged(spread(entries, max(int(share * len(entries)), 1)))
+    return paged(workspace, spread(entries, max(int(share * len(entries)), 1)))
 
 
 def load_course(workspace: Workspace, entry: Entry, guide: str) -> Course:

@@ -39,7 +39,7 @@ class Tutor:
         config, deadline = self.config, time.monotonic() + min(seconds, ledger.left)
         body = with_hands(self.workspace.body(self.entries[0]), config.hands)
         pages, sample = (
-            [partial(load_page, self.workspace, page, self.guides) for page in shared(self.entries)]
+            [partial(load_page, self.workspace, page, self.guides) for page in shared(self.workspace, self.entries)]
             for shared in (paged, sampled)
         )
         with storage(self.workspace, f"teacher {self.name}", self.key, ledger.note) as place:

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,9 +44,10 @@ def test_every_clip_has_one_teacher_and_none_mixes_sources_or_splits(facts, teac
 
 def test_pages_stay_small_however_many_clips_there_are():
     clips = [clip("sub1", take, frames=200, objects=("box",) * (1 + take % 2)) for take in range(3000)]
-    pages = paged(clips)
+    workspace = Mock(**{"capture.return_value.objects": [Mock(joint=None)] * 2})
+    pages = paged(workspace, clips)
     assert sum(map(len, pages)) == 3000 and all(len({entry.objects for entry in page}) == 1 for page in pages)
-    assert max(map(len, pages)) * 200 <= PAGE_FRAMES and sum(map(len, sampled(clips))) == 25
+    assert max(map(len, pages)) * 200 <= PAGE_FRAMES and sum(map(len, sampled(workspace, clips))) == 25
 
 
 def test_test_clips_come_from_a_split_or_a_subject():

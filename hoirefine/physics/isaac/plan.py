@@ -66,6 +66,8 @@ def _body(scene: Scene, folder: Path) -> dict[str, Any]:
 def make_plan(scenes: Sequence[Scene], folder: Path) -> tuple[dict[str, Any], list[list[Mesh]]]:
     """Writes the assets, each object once. Also returns each scene's collision shapes."""
     require_human(scenes[0].body)
+    if any(scene.model.neq for scene in scenes):
+        raise ConfigError("Isaac Gym has no joints between objects. Use --sim mujoco or warp, or narrow --clips.")
     assets, casts, shapes = [_body(scenes[0], folder)], [], []
     known: dict[object, tuple[int, Mesh]] = {}
     for scene in scenes:

@@ -10,6 +10,7 @@ import mujoco_warp as mjw
 import numpy as np
 import warp as wp
 
+from hoirefine.errors import ConfigError
 from hoirefine.motion.arrays import Array
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.variation import FIELDS
@@ -27,6 +28,8 @@ def _counts(scene: Scene) -> Array:
 
 def frame(scenes: Sequence[Scene]) -> mujoco.MjModel:
     """The first scene, with as many supports and as many parts of each object as any scene has."""
+    if len({(*own.eq_obj1id, *own.eq_obj2id, *own.site_bodyid) for own in (scene.model for scene in scenes)}) > 1:
+        raise ConfigError("The scenes of one Warp batch need the same joints between their objects.")
     root, most = fromstring(scenes[0].xml), np.max([_counts(scene) for scene in scenes], axis=0)
     (world,) = root.findall("worldbody")
     for _ in range(most[0] - _counts(scenes[0])[0]):
@@ -61,7 +64,7 @@ def _hulls(scenes: Sequence[Scene]) -> tuple[mujoco.MjModel, list[Array]]:
 def _numbers(host: mujoco.MjModel, scene: Scene, hulls: Array) -> dict[str, Array]:
     own = scene.model
     slots = (host.body_geomadr - own.body_geomadr)[own.geom_bodyid] + np.arange(own.ngeom)
-    numbers = {name: getattr(own, name) for name in (*_OF_BODIES, "dof_invweight0")}
+    numbers = {name: getattr(own, name) for name in (*_OF_BODIES, "dof_invweight0", *["site_pos"] * bool(own.nsite))}
     numbers |= {name: getattr(host, name).copy() for name in _OF_GEOMS}
     # No distance compares as less than NaN, so a geom that this scene lacks never gets past the broad phase.
     numbers["geom_rbound"][:], numbers["geom_dataid"][:] = np.nan, -1

@@ -18,7 +18,7 @@ class Worlds:
 
     def __init__(self, host: mujoco.MjModel, model: Any, envs: int, objects: int, contacts: int) -> None:
         pool = max(envs, _FEWEST) * contacts
-        rows = 4 * contacts + int(host.jnt_limited.sum())
+        rows = 4 * contacts + 3 * host.neq + int(host.jnt_limited.sum()) + int((host.dof_frictionloss > 0).sum())
         self.model, self.data = model, mjw.make_data(host, envs, naconmax=pool, naccdmax=pool // 3, njmax=rows)
         model.callback.contactfilter = add_floor_contacts
         # Warp poses static geoms only once, and from the frame's numbers.
