@@ -16,10 +16,10 @@ from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rotations import cross
 from hoirefine.motion.surface import Surface, surface
 
-REVISION = 2
+REVISION = 3
 MOST_PIECES = 64
 MOST_PARTS = 32
-MOST_VERTICES = 40
+MOST_VERTICES, ROLLING_VERTICES = 40, 400
 BULGE = 0.008  # how far a part may stand out from the surface, in metres
 SHAVE = 0.001  # how much of a part may be lost to save vertices
 CUT_OVERLAP = 0.003
@@ -111,14 +111,14 @@ def _join(pieces: list[_Piece], skin: Surface) -> list[_Piece]:
         pieces = [piece for piece in pieces if piece not in pair] + [union]
 
 
-def _few_vertices(corners: Array) -> Array:
+def _few_vertices(corners: Array, most: int) -> Array:
     """Add the corner that stands out most, until none does."""
     along = corners @ np.linalg.eigh(np.cov(corners.T))[1]
     kept = corners[np.unique(np.r_[along.argmin(0), along.argmax(0)])]
     while True:
         hull = _hull(kept)
         outside = (corners @ hull.equations[:, :3].T + hull.equations[:, 3]).max(1)
-        if outside.max() < SHAVE or len(kept) == MOST_VERTICES:
+        if outside.max() < SHAVE or len(kept) == most:
             return np.asarray(hull.points[hull.vertices])
         kept = np.vstack([kept, corners[outside.argmax()]])
 
@@ -132,6 +132,7 @@ def decompose(mesh: Mesh) -> ConvexParts:
     while len(pieces) < MOST_PIECES and (worst := max(pieces, key=lambda piece: piece.bulge)).bulge > BULGE:
         pieces.remove(worst)
         pieces += [_piece(half, skin) for half in _cut(worst.points, skin)]
-    hulls = [_few_vertices(piece.corners) for piece in _join(pieces, skin)]
+    most = ROLLING_VERTICES if len(skin.spin_axes) else MOST_VERTICES
+    hulls = [_few_vertices(piece.corners, most) for piece in _join(pieces, skin)]
     part = np.repeat(np.arange(len(hulls), dtype=np.int32), [len(hull) for hull in hulls])
     return ConvexParts(np.concatenate(hulls), part)

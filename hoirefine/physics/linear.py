@@ -14,6 +14,7 @@ from scipy.linalg import lapack
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import cross
 from hoirefine.physics.kinematics import Kinematics, point_speeds, wrench
+from hoirefine.physics.pivots import DAMPING, STIFFNESS, pivot_inertia
 from hoirefine.physics.trace import Trace
 
 F32 = np.float32
@@ -134,6 +135,12 @@ class Lineariser:
         self._add_servos(trace, force)
         inertia = flat.mT @ (resistance @ jacobian).reshape(flat.shape)
         inertia[:, self.mass_rows, model.M_colind] += trace.inertia
+        if model.neq:
+            poses = trace.poses
+            inertia += (
+                joined := pivot_inertia(model, self.kinematics.moves, poses.positions, poses.rotations, poses.twists)
+            )
+            force[..., : 2 * nv] -= np.concatenate([STIFFNESS * joined, DAMPING * joined], -1)
         if self.kinematics.scene.body.is_robot:
             self._add_stops(trace, force, inertia)
         factors = np.array([lapack.dtrtri(lapack.dpotrf(matrix.T)[0])[0] for matrix in inertia], F32)

@@ -10,6 +10,8 @@ from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import Mesh, RigidObject, Support
 from hoirefine.motion.parts import ConvexParts
+from hoirefine.physics.pivots import add_pivots
+from hoirefine.physics.studs import with_studs
 
 TIMESTEP = 1 / (2 * FPS)
 SKIN = 0.002  # solids touch from this far apart, so that pressing ones do not overlap
@@ -132,7 +134,8 @@ def scene_xml(
     for first, second in body.kept_apart:
         SubElement(pairs, "pair", geom1=first, geom2=second)
     for index, (item, hulls) in enumerate(zip(objects, parts, strict=True)):
-        _add_object(world, assets, object_body(index), item, hulls)
+        _add_object(world, assets, object_body(index), item, with_studs(hulls) if supports or objects[1:] else hulls)
+    add_pivots(scene, objects)
     indent(scene, " ")
     return tostring(scene, encoding="unicode")
 

@@ -21,7 +21,7 @@ CLEARANCE, KNOCK, SWERVE = 0.014, 0.005, 0.03
 STRIDES = (0.05, 0.025)
 
 
-def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array]:
+def _direct(hand: Hand, captured: Track, loose: Array, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array]:
     """The captured path of the hand's centre, bent so that it comes to rest in each grasp, and the finger angles."""
     change, fingers = np.zeros((len(holding), 6)), np.zeros((len(holding), len(hand.joints)))
     for hold in holds:
@@ -31,7 +31,7 @@ def _direct(hand: Hand, captured: Track, holds: Sequence[Hold], holding: Array) 
     rests = Track(*(fill_between(part, holding) for part in smooth_track(path, 0.1)))
     rests = Track(rests.positions, unit(rests.rotations))
     path = path.shifted(path.change_to(rests) * closeness(holding, BRAKING)[:, None])
-    return path, fill_between(fingers, holding) * closeness(holding, CLOSING)[:, None]
+    return path, loose + (fill_between(fingers, holding) - loose) * closeness(holding, CLOSING)[:, None]
 
 
 def _detour(
@@ -64,11 +64,11 @@ def _detour(
 
 
 def hand_path(
-    captured: Track, holds: Sequence[Hold], holding: Array, brushing: Array
+    captured: Track, loose: Array, holds: Sequence[Hold], holding: Array, brushing: Array
 ) -> tuple[Track, Array, dict[Hold, float]]:
-    """Poses of the hand's centre and finger angles, for each frame."""
+    """Poses of the hand's centre and finger angles, for each frame. `loose` are the angles away from any grasp."""
     hand = holds[0].hand
-    path, fingers = _direct(hand, captured, holds, holding)
+    path, fingers = _direct(hand, captured, loose, holds, holding)
     costs = dict.fromkeys(holds, 0.0)
     for free in stretches(~holding):
         for grasp, step in ((free.start - 1, 1), (free.stop, -1)):

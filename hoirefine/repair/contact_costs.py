@@ -46,6 +46,8 @@ class ContactPlan:
         self.sparing[:, FIRST_OBJECT:, scene.links] *= ~goal.leaning.mT
         weights = model.body_mass[scene.objects] * GRAVITY
         self.usual_forces[GROUND, scene.objects] = FLOOR_SHARE * weights
+        self.usual_forces[FIRST_OBJECT:, scene.objects] = FLOOR_SHARE * np.minimum(weights, weights[:, None])
+        self.pressing[:, GROUND, scene.links] += LEANING * goal.seated
         for links, wanted in zip(kinematics.hands, (goal.holding | goal.required).swapaxes(0, 1), strict=True):
             self.pressing[:, FIRST_OBJECT:, links] = HOLDING * wanted[..., None]
             self.sparing[:, FIRST_OBJECT:, links] = np.where(wanted, CRUSHING, KNOCKING)[..., None]
@@ -66,22 +68,24 @@ class ContactErrors:
         partner, body = np.where(low == 0, GROUND, plan.partners[high]), np.where(low == 0, high, low)
         frames = np.arange(start, start + len(low))[:, None]
         self.on_body = (plan.partners[low] == ITSELF) | (plan.partners[high] == ITSELF)
-        self.lifted = self._lifted(high) * ((low == 0) & (plan.partners[high] >= FIRST_OBJECT))
+        self.lifted = self._lifted() * ((plan.partners[high] >= FIRST_OBJECT) & ~self.on_body)
         self.pressing = plan.pressing[frames, partner, body][..., None]
         self.sparing = (plan.sparing[frames, partner, body] + LIFTING * self.lifted)[..., None]
         self.usual = plan.usual_forces[partner, body][..., None]
-        self.unwanted = (partner != GROUND) & (self.pressing[..., 0] == 0)
+        self.unwanted = (partner != GROUND) & self.on_body & (self.pressing[..., 0] == 0)
         self.load = load = trace.contacts.forces / self.usual
         self.costs = (self.pressing**2 * ((1 + load) ** -2 - 1) + self.sparing**2 * load**2 / (1 + load)).sum(
             (1, 2)
         ) / 2
 
-    def _lifted(self, bodies: Array) -> Array:
-        """From 0 to 1: the reference has this point of the body higher than it is."""
-        frames, points = np.arange(len(bodies))[:, None], self.trace.contacts.points
-        now = body_tracks(self.trace.poses).at((frames, bodies))
-        wanted = body_tracks(self.plan.poses).at((frames + self.start, bodies))
-        rise = wanted.place(unrotate(now.rotations, points - now.positions))[..., 2] - points[..., 2]
+    def _lifted(self) -> Array:
+        """From 0 to 1: the reference has the two bodies farther apart at this point than they are."""
+        contacts = self.trace.contacts
+        frames, points = np.arange(len(contacts.bodies))[:, None, None], contacts.points[:, :, None]
+        now = body_tracks(self.trace.poses).at((frames, contacts.bodies))
+        wanted = body_tracks(self.plan.poses).at((frames + self.start, contacts.bodies))
+        places = wanted.place(unrotate(now.rotations, points - now.positions))
+        rise = ((places[:, :, 1] - places[:, :, 0]) * contacts.axes[:, :, 0]).sum(-1)
         return np.asarray(np.clip((rise - LIFT_FROM) / LIFT_OVER, 0, 1))
 
     def modes(self) -> Modes:

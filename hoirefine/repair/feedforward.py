@@ -27,7 +27,7 @@ def _unsupported(kinematics: Kinematics, qpos: Array, qvel: Array) -> Array:
 
 def _bearing(kinematics: Kinematics, goal: Goal) -> tuple[Array, Array]:
     """The feet and then any links that sit or lean on an object, and how far each bears the body (frames, bodies)."""
-    seated = unaided_links(goal.leaning, goal.holding)
+    seated = unaided_links(goal.leaning, goal.holding) | goal.seated
     seats = seated.any(0) & ~np.isin(kinematics.scene.links, np.concatenate(kinematics.feet))
     shares = [1.02 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in goal.stance.T]
     shares += [1 - closeness(~flags, WEIGHT_SHIFT_FRAMES) for flags in seated[:, seats].T]

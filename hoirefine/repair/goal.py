@@ -20,7 +20,8 @@ class Presses:
 class Goal:
     """`stance` is (frames, feet); `holding` and `required` are (frames, hands, objects).
 
-    `leaning` (frames, links, objects) marks the links, other than hands, that should touch.
+    `leaning` (frames, links, objects) marks the links, other than hands, that should touch, and `seated`
+    (frames, links) those that sit on a support. `spin_axes` are each object's axes of symmetry.
     """
 
     qpos: Array
@@ -29,3 +30,5 @@ class Goal:
     required: Array
     leaning: Array
     presses: Presses
+    seated: Array | bool = False
+    spin_axes: tuple[Array, ...] = ()

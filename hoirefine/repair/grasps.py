@@ -26,15 +26,24 @@ LEANING_SHARE = 0.5
 class Hold:
     """One hand on one object for some frames. `choice` is the fit in use; `penalties` count against each fit."""
 
-    def __init__(self, side: int, item: int, frames: range, hand: Hand, captured: Track, loads: Loads) -> None:
-        """`captured` is the wrist's pose in the object's frame."""
+    def __init__(
+        self,
+        side: int,
+        item: int,
+        frames: range,
+        hand: Hand,
+        captured: Track,
+        loads: Loads,
+        fingers: Array | None = None,
+    ) -> None:
+        """`captured` is the wrist's pose in the object's frame, and `fingers` are their angles if those are captured."""
         self.side, self.item, self.frames = side, item, frames
-        self.hand, self.captured, self.loads = hand, captured, loads
+        self.hand, self.captured, self.loads, self.fingers = hand, captured, loads, fingers
         self.penalties, self.searches, self.effort = np.zeros(0), 0, np.inf
 
     def search(self, count: int, rng: np.random.Generator) -> None:
         """Add fits. Later searches look further from the capture."""
-        found = fit_hand(self.hand, self.captured, count, WIDER if self.searches else 1, rng)
+        found = fit_hand(self.hand, self.captured, count, WIDER if self.searches else 1, rng, self.fingers)
         self.fits: Fits = self.fits.joined(found) if self.searches else found
         self.searches += 1
         # Fingertips, and links short of the surface, count for less.

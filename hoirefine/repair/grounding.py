@@ -1,4 +1,4 @@
-"""Put feet and resting objects on the floor."""
+"""Put feet and resting objects on the ground."""
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -9,8 +9,10 @@ from hoirefine.motion.capture import RigidObject
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rotations import cross, from_rotvec, rotate, unrotate
 from hoirefine.motion.shapes import spheres
+from hoirefine.motion.surface import surface
 from hoirefine.physics.scene import SKIN, shell_inertia
 from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth, smooth_track
+from hoirefine.tracking.dynamics import pose_noise
 from hoirefine.tracking.stretches import bridged, stretches, without_blips
 
 UP = np.array([0.0, 0.0, 1.0])
@@ -22,6 +24,9 @@ SETTLING_TILT = 0.04
 STANCE_SPEED, SLOWEST_FOOT_SPEED = 0.25, 0.5
 SWING_CLEARANCE, LIFT_FRAMES = 0.02, 4
 FOOT_SMOOTHING, OBJECT_SMOOTHING = 0.6, 1.2  # frames
+USUAL_NOISE, MOST_SMOOTHING = 0.0007, 2.5  # metres, and times the usual
+STEEPEST_AXIS = 0.7
+SUPPORT, FLOOR = -1, -2
 
 
 def sole_points(body: Body, foot: str) -> Array:
@@ -74,7 +79,7 @@ def ground_foot(foot: Track, sole: Array, stance: Array) -> Track:
     return Track(foot.positions + np.maximum(lift, smooth(lift, 1) * ~stance)[:, None] * UP, foot.rotations)
 
 
-def _settled(track: Track, vertices: Array, centre: Array) -> Track:
+def _settled(track: Track, vertices: Array, centre: Array, standing: Array) -> Track:
     """Where the object nearly stands on a face that it can rest on, tilt it onto that face."""
     hull = ConvexHull(vertices)
     normals, offsets = hull.equations[:, :3], hull.equations[:, 3]
@@ -83,23 +88,32 @@ def _settled(track: Track, vertices: Array, centre: Array) -> Track:
     nearest = stable[(unrotate(track.rotations, -UP) @ stable.T).argmax(1)]
     down = rotate(track.rotations, nearest)
     tilt = np.arccos(np.clip(-down[:, 2], -1, 1))
-    share = np.clip(2 - tilt / SETTLING_TILT, 0, 1) * closeness(lowest(track, vertices) < RESTING_HEIGHT, 15)
+    share = np.clip(2 - tilt / SETTLING_TILT, 0, 1) * closeness(standing, 15)
     turn = smooth(cross(down, -UP) * share[:, None], 2)
     middle = Track(track.place(centre), track.rotations).shifted(np.pad(turn, [(0, 0), (3, 0)]))
     return Track(middle.place(-centre), middle.rotations)
 
 
-def ground_object(item: RigidObject, parts: ConvexParts) -> Track:
-    """The object's track, smoothed, and exactly on the floor where it is nearly so."""
+def steadied(item: RigidObject, parts: ConvexParts) -> Track:
+    """The object's track, smoothed as much as its noise needs."""
     centre = parts.vertices.mean(0)
-    track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), OBJECT_SMOOTHING)
-    track = Track(track.place(-centre), track.rotations)
-    track = _settled(track, parts.vertices, shell_inertia(item.mesh, item.mass)[0])
-    heights = lowest(track, parts.vertices)
-    still = np.abs(rate(heights)) < 0.05
+    width = OBJECT_SMOOTHING * np.clip((pose_noise(item) / USUAL_NOISE) ** 0.4, 1, MOST_SMOOTHING)
+    track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), width)
+    return Track(track.place(-centre), track.rotations)
+
+
+def ground_object(item: RigidObject, parts: ConvexParts, track: Track, level: Array, bearers: Array) -> Track:
+    """Exactly on its ground, which is `level` high, where it is nearly so. Each bearer has its own usual error."""
+    standing = (lowest(track, parts.vertices) - level < RESTING_HEIGHT) & (bearers < 0)
+    # What rolls has no face to rest on.
+    standing &= (np.abs(rotate(track.rotations[:, None], surface(item.mesh).spin_axes)[..., 2]) > STEEPEST_AXIS).all(1)
+    track = _settled(track, parts.vertices, shell_inertia(item.mesh, item.mass)[0], standing)
+    heights = lowest(track, parts.vertices) - level
     resting = heights < RESTING_HEIGHT
-    offset = np.median(heights[resting & still]) if (resting & still).any() else 0.0
-    above = heights - offset
+    offsets, calm = np.zeros((len(heights), 1)), resting & (np.abs(rate(heights)) < 0.05)
+    for bearer in np.unique(bearers[calm]):
+        offsets[bearers == bearer] = np.median(heights[calm & (bearers == bearer)])
+    above = heights - fill_between(offsets, resting)[:, 0]
     wanted = np.maximum(above, 0) * np.clip(above / RESTING_HEIGHT, 0, 1)
     lift = (wanted - heights) * closeness(resting, 15)
     return Track(track.positions + np.maximum(lift, -heights)[:, None] * UP, track.rotations)

@@ -21,7 +21,7 @@ KNUCKLE_PULL, FADING_GAP, OVERLAP_WEIGHT = 0.7, 0.02, 4.0
 SHIFT_WEIGHT, TURN_WEIGHT, FINGER_WEIGHT = 0.4, 0.04, 0.008
 SHIFT_DAMPING, TURN_DAMPING, FINGER_DAMPING = 1.0, 0.06, 0.025
 # Each of these costs a finished fit 1.
-COSTLY_SHIFT, COSTLY_TURN, COSTLY_OVERLAP = 0.05, 0.5, 0.0035
+COSTLY_SHIFT, COSTLY_TURN, COSTLY_OVERLAP, COSTLY_CURL = 0.05, 0.5, 0.0035, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +94,14 @@ def _step(hand: Hand, qpos: Array, anchor: Track, pull: float, closed: Array) ->
     return qpos
 
 
-def fit_hand(hand: Hand, captured: Track, count: int, width: float, rng: np.random.Generator) -> Fits:
-    """From scattered starts, let the palm and the fingers settle on the surface."""
+def fit_hand(
+    hand: Hand, captured: Track, count: int, width: float, rng: np.random.Generator, fingers: Array | None = None
+) -> Fits:
+    """From scattered starts, let the palm and the fingers settle on the surface. Half start from captured `fingers`."""
     qpos, anchor = _starts(hand, captured, count, width, rng)
     closed = -hand.open * rng.uniform(0, CLOSURE, (count, 1))
+    if fingers is not None:
+        qpos[::2, 7:-7] = closed[::2] = fingers
     for pull in PULLS:
         qpos = _step(hand, qpos, anchor, pull, closed)
     gaps = hand.nearness(qpos)
@@ -107,6 +111,8 @@ def fit_hand(hand: Hand, captured: Track, count: int, width: float, rng: np.rand
     turn = np.linalg.norm(captured.change_to(wrists)[:, 3:], axis=1)
     overlap = np.linalg.norm(np.minimum(distances, 0), axis=1)
     costs = (shift / COSTLY_SHIFT) ** 2 + (turn / COSTLY_TURN) ** 2 + (overlap / COSTLY_OVERLAP) ** 2
+    if fingers is not None:
+        costs += ((qpos[:, 7:-7] - fingers) ** 2).mean(1) / COSTLY_CURL**2
     half = gaps.normals[chosen] * (np.minimum(distances, 1) - SKIN)[..., None] / 2
     poses, links = hand.kinematics.poses(qpos), hand.scene.links
     pads = unrotate(poses.rotations[:, links], gaps.points[chosen] + half - poses.positions[:, links])

@@ -88,7 +88,7 @@ class Optimiser:
     def _policy(self, now: Trace, start: int) -> tuple[Policy, float]:
         errors = self.objective.errors(now, start)
         linear = self._linear(now, errors.contacts.modes())
-        model = quadratic(self.objective, now.poses, start, errors, linear)
+        model = quadratic(self.objective, errors.poses, start, errors, linear)
         for factor in (1, 30, 1000):
             if solved := riccati.solve(linear, model, factor * self.damping * self.objective.steering**2):
                 break

@@ -34,7 +34,8 @@ class Loads:
     `needed` (frames, 6) is what the motion takes, and `floor` (frames, 16, 6) what the floor can add.
     """
 
-    def __init__(self, item: RigidObject, parts: ConvexParts, track: Track) -> None:
+    def __init__(self, item: RigidObject, parts: ConvexParts, track: Track, heights: Array) -> None:
+        """`heights` are over whatever lies under the object, which counts as its floor."""
         self.centre, inertia = shell_inertia(item.mesh, 1.0)
         self.track, self.weight = track, item.mass * GRAVITY
         self.scale = np.repeat([1 / np.sqrt(np.trace(inertia) / 2), 1], 3)
@@ -44,7 +45,7 @@ class Loads:
         torque = unrotate(track.rotations, rate(spin)) @ inertia
         force = unrotate(track.rotations, rate(velocity) + GRAVITY * UP)
         self.needed = np.hstack([torque, force]) / GRAVITY * self.scale
-        self.floor = self._floor(parts.vertices, velocity, spin)
+        self.floor = self._floor(parts.vertices, heights, velocity, spin)
 
     def pushes(self, points: Array, directions: Array) -> Array:
         return np.asarray(wrench(points - self.centre, directions) * self.scale)
@@ -55,9 +56,16 @@ class Loads:
         torques, forces = rotate(pose.rotations, wrenches[..., :3]), rotate(pose.rotations, wrenches[..., 3:])
         return np.concatenate([torques + cross(pose.place(self.centre), forces), forces], axis=-1)
 
-    def _floor(self, vertices: Array, velocity: Array, spin: Array) -> Array:
+    def add(self, wrenches: Array) -> None:
+        """Take on another object's load (frames, 6), which is given as by `in_world`."""
+        torques, forces = wrenches[:, :3] - cross(self.track.place(self.centre), wrenches[:, 3:]), wrenches[:, 3:]
+        own = [unrotate(self.track.rotations, part) for part in (torques, forces)]
+        self.needed += np.hstack(own) * self.scale / self.weight
+
+    def _floor(self, vertices: Array, heights: Array, velocity: Array, spin: Array) -> Array:
         rotations = self.track.rotations[:, None]
-        low = self.track.positions[:, 2:] + unrotate(rotations[:, 0], UP) @ vertices.T < ON_FLOOR
+        rises = unrotate(rotations[:, 0], UP) @ vertices.T
+        low = rises - rises.min(1, keepdims=True) + heights[:, None] < ON_FLOOR
         outward = unrotate(rotations, _COMPASS)
         corners = vertices[
             np.stack([np.where(low, way @ vertices.T, -np.inf).argmax(1) for way in outward.swapaxes(0, 1)], 1)

@@ -1,6 +1,6 @@
 """What the planner minimises, frame by frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hoirefine.repair.feedforward import base_controls
 from hoirefine.repair.goal import Goal
 from hoirefine.repair.residuals import Rows, position_rows, rotation_rows
 from hoirefine.repair.tracks import body_tracks, closeness
+from hoirefine.repair.unspun import unspun
 
 # A weight is one over the error, in SI units, that costs half a unit in one frame.
 KEY_JOINT, KEY_SPEED, ROOT_TURN, ACCELERATION = 3.0, 0.3, 1.0, 0.025
@@ -29,6 +30,7 @@ EXPECTED_ACCELERATION = 0.5  # the share of the reference's that costs nothing
 class Errors:
     """The weighted errors of one trace, each (frames, n), and each frame's cost with and without contact forces."""
 
+    poses: Poses
     pose: list[Rows]
     contacts: ContactErrors
     angles: Array
@@ -94,10 +96,16 @@ class Objective:
         kinematics = self.kinematics
         fingers = kinematics.fingers[kinematics.model.dof_bodyid]
         self.spinning = np.where(fingers, FINGER_SPEED, JOINT_SPEED)
+        for body, axes in zip(kinematics.scene.objects, self.goal.spin_axes, strict=False):
+            self.spinning[kinematics.model.body_dofadr[body] + np.arange(3, 6)] *= not len(axes)
         limited = kinematics.model.jnt_limited[kinematics.driven] & kinematics.scene.body.is_robot
         self.ranges = np.where(limited, kinematics.usable_ranges[kinematics.driven].T, [[-np.inf], [np.inf]])
         self.bending = np.full(kinematics.model.nu, ANGLE)
         self.steering = np.where(fingers[kinematics.driven_dofs], FINGER_CONTROL, CONTROL)
+
+    def unspun(self, poses: Poses, start: int) -> Poses:
+        wanted = self.poses.rotations[start : start + len(poses.qpos)]
+        return unspun(self.kinematics, self.goal.spin_axes, poses, wanted)
 
     def tracked_points(self, poses: Poses) -> Array:
         """Key joints, and the objects' centres of mass."""
@@ -114,6 +122,7 @@ class Objective:
         return np.asarray(np.r_[np.full(frames - 1, BALANCE), FINAL_BALANCE][:, None] * [1, 1, VERTICAL_BALANCE])
 
     def errors(self, trace: Trace, start: int) -> Errors:
+        trace = replace(trace, poses=self.unspun(trace.poses, start))
         poses, moves, frames = trace.poses, self.kinematics.moves, len(trace.ctrl)
         now, bodies, points = slice(start, start + frames), body_tracks(poses), self.tracked_points(poses)
         wrists, wanted = bodies.at(np.s_[:, self.wrists]), bodies.at(np.s_[:, self.items]).carry(self.grips.at(now))
@@ -140,4 +149,4 @@ class Objective:
             (self._capture_point(poses, trace.velocities) - self.balance[now]) * self.balancing(frames),
         )
         tracking = (np.concatenate([*vectors, *(rows.errors for rows in pose)], axis=1) ** 2).sum(1) / 2
-        return Errors(pose, contacts, *vectors, tracking, tracking + contacts.costs)
+        return Errors(poses, pose, contacts, *vectors, tracking, tracking + contacts.costs)

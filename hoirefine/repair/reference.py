@@ -10,18 +10,20 @@ from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rotations import cross
+from hoirefine.motion.surface import surface
 from hoirefine.physics.kinematics import Kinematics
 from hoirefine.repair.approach import hand_path
 from hoirefine.repair.balance import balanced_centres
+from hoirefine.repair.fingers import finger_angles
 from hoirefine.repair.goal import Goal, Presses
 from hoirefine.repair.grasps import Hold, choose, grip_wrenches
-from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, ground_object, lowest, sole_points
+from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, sole_points
 from hoirefine.repair.hand import Hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
-from hoirefine.repair.loads import Loads
+from hoirefine.repair.placing import moved_together, place_objects
 from hoirefine.repair.retarget import retargeted
-from hoirefine.repair.touches import leaning_links, seeking_groups
+from hoirefine.repair.touches import leaning_links, seated_links, seeking_groups
 from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track
 from hoirefine.tracking.required import required_contacts
 
@@ -55,16 +57,18 @@ class Preparation:
         body, self.frames, self.parts = self.body, capture.frames, parts
         self.grasps, self.rng = grasps, rng
         self.captured = smooth_track(retargeted(body, capture.human, zones), SMOOTHING)
-        self.objects = [ground_object(item, hulls) for item, hulls in zip(capture.objects, parts, strict=True)]
-        self.loads = [Loads(*each) for each in zip(capture.objects, parts, self.objects, strict=True)]
-        self.required = required_contacts(zones)[:, : len(body.hands)]
+        self.capture, self.required = capture, required_contacts(zones)[:, : len(body.hands)]
+        self.placed = place_objects(self.scene, capture, parts, self.required.any(1))
+        self.objects, self.loads = [each.track for each in self.placed], [each.loads for each in self.placed]
+        self.fingers, self.seated = finger_angles(kinematics, capture.human), seated_links(body, capture)
         self.holding = np.zeros_like(self.required)
         self.holds: list[Hold] = []
         for side, item in np.argwhere(self.required.any(0)).tolist():
             hand = Hand(body, body.hands[side], capture.objects[item], parts[item])
             wrist = self.objects[item].view(self._link(body.hands[side]))
             for frames in hold_frames(wrist.place(hand.centre), self.required[:, side, item], zones.driven[:, item]):
-                self.holds.append(Hold(side, item, frames, hand, wrist.at(frames).mean(), self.loads[item]))
+                curl = self.fingers[frames][:, self._dofs(hand)].mean(0) if self.fingers.any() else None
+                self.holds.append(Hold(side, item, frames, hand, wrist.at(frames).mean(), self.loads[item], curl))
                 self.holds[-1].search(grasps if len(frames) > BRIEF_HOLD else grasps // 3, rng)
                 self.holding[frames, side, item] = True
         for hold in 2 * self.holds:
@@ -79,6 +83,9 @@ class Preparation:
     def _link(self, name: str) -> Track:
         return self.captured.at(np.s_[:, self.body.links.index(name)])
 
+    def _dofs(self, hand: Hand) -> list[int]:
+        return [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
+
     def search_again(self, hold: Hold) -> None:
         hold.search(self.grasps, self.rng)
         choose(hold, self.holds)
@@ -91,7 +98,7 @@ class Preparation:
             links=Track(self.captured.positions.copy(), self.captured.rotations.copy()),
             position_weights=np.tile(keys * 1.0, (self.frames, 1)),
             rotation_weights=np.tile((keys | (body.parents < 0)) * TURN, (self.frames, 1)),
-            angles=np.zeros((self.frames, model.nv)),
+            angles=self.fingers.copy(),
             angle_weights=np.tile(self.kinematics.fingers[model.dof_bodyid] * FINGER, (self.frames, 1)),
             clearance=CLEARANCE * (1 - np.stack([closeness(flags, NEARING) for flags in touching.T], axis=1)),
             seeking=self.seeking,
@@ -119,7 +126,9 @@ class Preparation:
         captured = self.objects[item].view(self._link(self.body.hands[side])).carry(hand.middle)
         brushing = self.seeking[:, self.body.links.index(self.body.hands[side])] > 0
         for tries_left in reversed(range(PATH_TRIES)):
-            path, fingers, costs = hand_path(captured, holds, self.holding[:, side, item], brushing)
+            path, fingers, costs = hand_path(
+                captured, self.fingers[:, self._dofs(hand)], holds, self.holding[:, side, item], brushing
+            )
             before = [hold.choice for hold in holds]
             for hold, cost in costs.items():
                 if tries_left and cost > CLEAN_PATH and not hold.penalties[hold.choice]:
@@ -135,14 +144,16 @@ class Preparation:
         links, holding = self.body.subtree(self.body.hands[side]), self.holding[:, side, item]
         wanted, fingers = self._path(holds)
         free = targets.links.at(np.s_[:, links[0]]).carry(hand.middle)
-        share = np.minimum(2 * closeness(holding, FOLLOWING), 1)
+        # On its way from one object to another, the hand follows each only while that one is the nearer in time.
+        busy = closeness(self.holding[:, side].any(1) & ~holding, FIRMING) * (1 - closeness(holding, FIRMING))
+        share = np.minimum(2 * closeness(holding, FOLLOWING), 1) * (1 - busy)
         wrist = hand.wrists(free.shifted(free.change_to(wanted) * share[:, None]))
         targets.links.positions[:, links[0]], targets.links.rotations[:, links[0]] = wrist
         firm = closeness(holding, FIRMING)
         targets.position_weights[:, links[0]] += HOLDING_HAND * firm
         targets.rotation_weights[:, links[0]] += (ROBOT_TURN if self.body.is_robot else HOLDING_TURN) * firm
-        dofs = [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
-        targets.angles[:, dofs] += fingers
+        dofs = self._dofs(hand)
+        targets.angles[:, dofs] += (fingers - self.fingers[:, dofs]) * (1 - busy)[:, None]
         targets.angle_weights[:, dofs] += HOLDING_FINGER * firm[:, None]
         targets.clearance[:, links] *= 1 - closeness(holding, NEARING)[:, None]
 
@@ -165,11 +176,11 @@ class Preparation:
         """The body may be shorter than the captured one. A lifted object then comes as near as the hands need."""
         hands = self.body.indices(*self.body.hands)
         short = self.kinematics.poses(qpos).positions[:, self.scene.links[hands]] - targets.links.positions[:, hands]
-        for item, (track, hulls) in enumerate(zip(self.objects, self.parts, strict=True)):
+        wishes = self.holding.mT @ short / np.maximum(self.holding.sum(1), 1)[..., None]
+        wishes *= 1 - WITHIN_REACH / np.linalg.norm(wishes, axis=-1, keepdims=True).clip(min=WITHIN_REACH)
+        shifts = moved_together(self.capture, self.placed, smooth(wishes, 4), self.holding.any(1))
+        for item, shift in enumerate(shifts.swapaxes(0, 1)):
             held = self.holding[..., item, None]
-            shift = (short * held).sum(1) / np.maximum(held.sum(1), 1)
-            shift *= 1 - WITHIN_REACH / np.linalg.norm(shift, axis=1, keepdims=True).clip(min=WITHIN_REACH)
-            shift = smooth(shift, 4) * np.clip(lowest(track, hulls.vertices) / 0.1, 0, 1)[:, None]
             targets.objects.positions[:, item] += shift
             targets.links.positions[:, hands] += shift[:, None] * held
             qpos[:, -7 * (len(self.objects) - item) :][:, :3] += shift
@@ -193,4 +204,8 @@ class Preparation:
         if robot:
             qpos = self.fitter.fit(targets, qpos, passes)
             targets = replace(targets, centres=balanced_centres(self.kinematics, qpos, stance))
-        return Goal(self.fitter.fit(targets, qpos, passes), stance, self.holding, self.required, self.leaning, presses)
+        qpos, axes = (
+            self.fitter.fit(targets, qpos, passes),
+            tuple(surface(o.mesh).spin_axes for o in self.capture.objects),
+        )
+        return Goal(qpos, stance, self.holding, self.required, self.leaning, presses, self.seated, axes)

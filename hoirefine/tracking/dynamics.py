@@ -51,6 +51,11 @@ def turn_track(item: RigidObject) -> Array:
     return np.vstack([np.zeros(3), turn_between(item.rotations[:-1], item.rotations[1:]).cumsum(0)])
 
 
+def pose_noise(item: RigidObject) -> float:
+    """On the object's points, in metres."""
+    return float(np.hypot(noise_level(centre_track(item)), surface(item.mesh).radius * noise_level(turn_track(item))))
+
+
 def _falling(centre: Array, window: int, tolerance: Array) -> Array:
     """Every frame of every window that a ballistic arc fits."""
     misfit = np.linalg.norm(derivative(centre, window, 2) + np.array([0, 0, GRAVITY]), axis=-1)
@@ -100,8 +105,7 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     Rocking, toppling, rolling and sliding to a halt need nobody.
     """
     skin, centre, turned = surface(item.mesh), centre_track(item), turn_track(item)
-    radius = skin.radius
-    noise = float(np.hypot(noise_level(centre), radius * noise_level(turned)))
+    radius, noise = skin.radius, pose_noise(item)
     window = window_for(noise, config.acceleration_noise)
     velocity, spin = derivative(centre, window, 1), derivative(turned, window, 1)
     wander = WANDER * noise
