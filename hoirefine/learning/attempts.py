@@ -96,10 +96,10 @@ def play(
         lasted += active
         errors[active] += torch.stack([tracked.body_error, tracked.object_error.mean(1)], 1).numpy()[active]
         active &= (frames < goals.last[frames]).numpy()
-        targets, going = goals.ctrl.new_zeros(len(active), goals.ctrl.shape[1]), torch.as_tensor(np.flatnonzero(active))
-        if active.any():
-            targets[going] = controller(now.at(going), frames[going])
-        ctrl = conditions.delayed(targets, torch.full((len(active),), not rows)).double().numpy()
+        targets = torch.zeros(len(active), goals.ctrl.shape[1], dtype=torch.float64)
+        if len(going := torch.as_tensor(np.flatnonzero(active))):
+            targets[going] = controller(now.at(going), frames[going]).double()
+        ctrl = conditions.delayed(targets, torch.full((len(active),), not rows)).numpy()
         rows.append((state.qpos, state.qvel, ctrl))
         state, frames = simulator.step(ctrl, active), goals.ahead(frames, 1)
     means = (errors / np.maximum(lasted, 1)[:, None]).reshape(-1, attempts, 2)
