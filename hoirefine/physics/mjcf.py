@@ -1,5 +1,6 @@
 """Restate a robot's MJCF file without its defaults, files and decoration, so that a scene can carry it as text."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from hoirefine.errors import ConfigError
+from hoirefine.motion.rotations import rotate
 from hoirefine.physics.scene import as_text
 
 MOST_LINKS = 200
@@ -51,7 +53,7 @@ def _unsupported(model: mujoco.MjModel) -> str | None:
     return next((fault for fault, found in faults.items() if found), None)
 
 
-def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int) -> None:
+def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int, *, gripping: bool) -> None:
     geom, kind = model.geom(index), mujoco.mjtGeom(model.geom_type[index]).name.removeprefix("mjGEOM_").lower()
     pose = {"type": kind, "pos": as_text(geom.pos), "quat": as_text(geom.quat)}
     if kind == "mesh":
@@ -59,6 +61,11 @@ def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int)
         points = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
         SubElement(assets, "mesh", name=f"link_part_{index}", vertex=as_text(points[ConvexHull(points).vertices]))
         SubElement(link, "geom", pose, mesh=f"link_part_{index}")
+    elif kind == "capsule" and gripping:
+        # The solid stays the same. MuJoCo finds a contact for each half, so that the hand can lie flat on an object.
+        radius, half = geom.size[0], geom.size[1] / 2
+        for middle in geom.pos + rotate(geom.quat, np.outer([-1, 1], [0, 0, half])):
+            SubElement(link, "geom", pose, pos=as_text(middle), size=as_text([radius, half]))
     else:
         SubElement(link, "geom", pose, size=as_text(np.trim_zeros(geom.size, "b")))
 
@@ -79,11 +86,12 @@ def _add_hinge(link: Element, model: mujoco.MjModel, index: int) -> None:
             hinge.set(name, as_text(values))
 
 
-def plain_mjcf(model: mujoco.MjModel) -> str:
+def plain_mjcf(model: mujoco.MjModel, hands: Sequence[str]) -> str:
     """Its links with their inertias, joints and the geoms that collide, and the pairs that it excludes."""
     whole = Element("mujoco")
     assets, world, contact = (SubElement(whole, tag) for tag in ("asset", "worldbody", "contact"))
-    elements, paired = [world], np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
+    elements, gripping = [world], [False]
+    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
     solid = ((model.geom_contype | model.geom_conaffinity) > 0) | paired
     for index in range(1, model.nbody):
         own = model.body(index)
@@ -95,8 +103,9 @@ def plain_mjcf(model: mujoco.MjModel) -> str:
             SubElement(link, "freejoint", name=model.joint(0).name or own.name)
         for joint in np.flatnonzero(model.jnt_bodyid[1:] == index) + 1:
             _add_hinge(link, model, joint)
+        gripping.append(own.name in hands or gripping[own.parentid[0]])
         for geom in np.flatnonzero(solid & (model.geom_bodyid == index)):
-            _add_geom(link, assets, model, geom)
+            _add_geom(link, assets, model, geom, gripping=gripping[index])
         elements.append(link)
     for pair in model.exclude_signature:
         SubElement(contact, "exclude", body1=model.body(pair >> 16).name, body2=model.body(pair & 0xFFFF).name)

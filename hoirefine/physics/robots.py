@@ -8,6 +8,7 @@ import numpy as np
 
 from hoirefine.errors import ConfigError
 from hoirefine.motion.body import BODIES, Body, human, parse_body
+from hoirefine.motion.roles import parse_roles
 from hoirefine.motion.shapes import spheres
 from hoirefine.physics.mjcf import compiled, plain_mjcf
 from hoirefine.physics.scene import Scene, scene_xml
@@ -33,7 +34,7 @@ def load_body(name_or_toml: str | Path, mjcf_path: str | Path) -> Body:
     if path.stem.casefold() == human().name:
         raise ConfigError(f"The name {human().name!r} is the built-in body's, which takes no MJCF file.")
     model = compiled(Path(mjcf_path).expanduser())
-    body = parse_body(path.stem, plain_mjcf(model), roles)
+    body = parse_body(path.stem, plain_mjcf(model, parse_roles(path.stem, roles).hands), roles)
     joints = [model.joint(index).name for index in range(1, model.njnt)]
     if fault := _misfit(body, joints) or _crooked(body):
         raise ConfigError(f"{path} does not fit {mjcf_path}: {fault}.")

@@ -12,7 +12,7 @@ from hoirefine.physics.kinematics import Kinematics
 from hoirefine.repair.grounding import sole_points
 from hoirefine.repair.tracks import Track
 
-PRESSURE_WEIGHT, JERK_WEIGHT = 3.0, 0.003  # against 1 for leaving the given path
+PRESSURE_WEIGHT, JERK_WEIGHT = 5.0, 0.003  # against 1 for leaving the given path
 SOLE_SHARE = 0.5  # of the sole's length, on which the pressure should stay
 ROUNDS = 12
 
