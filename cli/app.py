@@ -201,7 +201,7 @@ def export(
     report = hoirefine.export(
         format, out, body_models=body_models, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs
     )
-    finish(report, summaries.export, json, ok=report.done > 0)
+    finish(report, summaries.export, json, ok=bool(report.exported))
 
 
 app.add_typer(learning.app)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from hoirefine.stages.decided import RULE
 from hoirefine.stages.wording import count
 
-from .output import bare, faults, say, some, span, table
-from .summaries import before_and_after
+from .output import bare, say, some, span, table
+from .summaries import before_and_after, in_part, refine_command, rejections, timeline, with_body
 
 if TYPE_CHECKING:
     from hoirefine.stages.doctor import Diagnosis
@@ -17,28 +17,33 @@ if TYPE_CHECKING:
 
 def status(report: "Status") -> None:
     say(str(report.workspace), "bold")
-    rows = ((made.name, made.clips, ", ".join(made.parents), made.created) for made in report.artifacts)
+    rows = ((m.name + with_body(m.body), m.clips, ", ".join(m.parents), m.created) for m in report.artifacts)
     table(("Artifact", "Clips", "From", "Made"), rows)
-    faults(report.faults, report.causes)
+    rejections(report.faults, report.causes, report.stretches)
     if report.approximate_bodies:
         say(f"With an approximate body: {count(report.approximate_bodies, 'clip')}.")
     for remark in report.by_hand.remarks():
         say(remark)
     for command, clips in report.pending.items():
-        say(f"Waiting for `hoirefine {command}`: {count(clips, 'clip')}.")
-    pending = sum(report.pending.values())
-    say(f"{count(report.clips, 'clip')}: {report.kept} kept, {len(report.faults)} rejected, {pending} pending.", "bold")
+        say(f"Waiting for `{_command(command, report.body)}`: {count(clips, 'clip')}.")
+    kept, rejected = f"{report.kept} kept{in_part(report.stretches)}", len(report.faults) - len(report.stretches.kept)
+    clips_of, pending = count(report.clips, "clip") + with_body(report.body), sum(report.pending.values())
+    say(f"{clips_of}: {kept}, {rejected} rejected, {pending} pending.", "bold")
 
 
 def show(report: "ClipFacts") -> None:
     facts = f": subject {report.subject}, {count(report.frames, 'frame')}{report.split and f', split {report.split}'}"
-    say(report.clip + (facts if report.frames else ""), "bold")
-    if fault := report.fault:
+    say(report.clip + (facts if report.frames else "") + with_body(report.body), "bold")
+    if report.left_out:
+        say(f"Kept in part: {count(len(report.stretches), 'stretch')}." if report.stretches else "Rejected by hand.")
+        kept = ((each.frames, f"{each.name}, from rollout {each.rollout}") for each in report.stretches)
+        table(("Frames", "Result", ""), timeline(kept, report.left_out))
+    elif fault := report.fault:
         details = [fault.rule and f"rule: {fault.rule}", fault.frames and f"frames {span(fault.frames)}"]
         say(f"Rejected: {', '.join(text for text in (fault.cause, *details) if text)}. {fault.message}", "red")
     else:
-        say("Kept." if report.kept else f"Waiting for `hoirefine {report.pending}`.")
-    if (decision := report.decision) and not (fault and fault.rule == RULE):
+        say("Kept." if report.kept else f"Waiting for `{_command(report.pending, report.body)}`.")
+    if (decision := report.decision) and not (report.fault and report.fault.rule == RULE):
         mark = " It is exported as failed, and never trained on." if decision.keep and report.fault else ""
         say(f"{'Kept' if decision.keep else 'Rejected'} by hand at {decision.made}.{mark}")
     if report.lapsed:
@@ -49,7 +54,7 @@ def show(report: "ClipFacts") -> None:
         table(("Object", "Mass", "Frames that need contact"), map(_object_row, report.objects))
     if report.rollouts:
         table(("Rollout by", "Body", "Seed", "Frames", "Result"), map(_rollout_row, report.rollouts))
-        before_and_after("Best rollout", report.figures, report.rollouts[0].figures)
+        before_and_after("Stretches" if report.left_out else "Best rollout", report.figures, report.repaired)
 
 
 def verify(report: "Verification") -> None:
@@ -65,6 +70,10 @@ def doctor(report: "Diagnosis") -> None:
     if report.extras:
         table(("Optional", "Found", ""), ((c.name, "yes" if c.ok else "no", c.detail) for c in report.extras))
     say("All is well." if report.ok else "Something needs to be put right.", "bold")
+
+
+def _command(pending: str | None, body: str) -> str:
+    return refine_command(body) if pending == "refine" else f"hoirefine {pending}"
 
 
 def _object_row(facts: "ObjectFacts") -> tuple[str, ...]:

@@ -1,17 +1,27 @@
 """What the commands that do work print when they end."""
 
 import shlex
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from hoirefine.stages.wording import count, duration
 from hoirefine.viewing.figures import FIGURES
 
-from .output import MOST_ROWS, bare, faults, say, some, table
+from .output import MOST_ROWS, bare, faults, say, some, span, table
 
 if TYPE_CHECKING:
     from hoirefine.stages.demo import DemoSummary
-    from hoirefine.stages.summary import ExportSummary, FilterSummary, IngestSummary, RefineSummary, Summary
+    from hoirefine.stages.summary import (
+        ExportSummary,
+        FilterSummary,
+        IngestSummary,
+        PlayedSummary,
+        RefineSummary,
+        Stretches,
+        Summary,
+    )
+    from hoirefine.store.manifest import Fault
 
 
 def before_and_after(heading: str, before: Mapping[str, float], after: Mapping[str, float]) -> None:
@@ -22,6 +32,45 @@ def before_and_after(heading: str, before: Mapping[str, float], after: Mapping[s
     ]
     if rows:
         table((heading, "Before", "After"), rows, numbers=True)
+
+
+def rejections(found: Mapping[str, "Fault"], causes: Mapping[str, int], stretches: "Stretches") -> None:
+    """The clips of which nothing is kept, and then those that are kept in part."""
+    rejected = {clip: fault for clip, fault in found.items() if clip not in stretches.kept}
+    faults(rejected, Counter(fault.cause for fault in rejected.values()) if stretches.kept else causes)
+    rows = [
+        (bare(clip), *row)
+        for clip, runs in stretches.kept.items()
+        for row in timeline(((run, "") for run in runs), stretches.left_out[clip])
+    ]
+    if rows:
+        table(("Kept in part", "Frames", "Result", "Why"), rows[:MOST_ROWS])
+    if len(rows) > MOST_ROWS:
+        say(f"... and {len(rows) - MOST_ROWS} more rows, which --json and `hoirefine show CLIP` list.")
+
+
+def timeline(kept: Iterable[tuple[tuple[int, int], str]], left_out: Iterable["Fault"]) -> list[tuple[str, str, str]]:
+    rows = [
+        *((run, "kept", remark) for run, remark in kept),
+        *((f.frames or (0, 0), f.cause, f.message) for f in left_out),
+    ]
+    return [(span(run), result, remark) for run, result, remark in sorted(rows)]
+
+
+def in_part(stretches: "Stretches") -> str:
+    """Such as `, and 3 stretches of 1 other (25 s of 30 s)`."""
+    if not stretches.count:
+        return ""
+    kept, whole = (duration(seconds) for seconds in (stretches.seconds, stretches.clip_seconds))
+    return f", and {count(stretches.count, 'stretch')} of {count(len(stretches.kept), 'other')} ({kept} of {whole})"
+
+
+def with_body(body: str) -> str:
+    return "" if body == "human" else f", body {body}"
+
+
+def refine_command(body: str) -> str:
+    return "hoirefine refine" + ("" if body == "human" else f" --body {shlex.quote(body)}")
 
 
 def ingest(report: "IngestSummary") -> None:
@@ -55,7 +104,9 @@ def refine(report: "RefineSummary") -> None:
     if report.computed:
         say(f"Planning took {duration(report.planning_seconds)} for {duration(report.motion_seconds)} of motion.")
     elif not report.teachers and (
-        report.done or any(fault.rule not in (None, "capture") for fault in report.faults.values())
+        report.done
+        or report.stretches.count
+        or any(fault.rule not in (None, "capture") for fault in report.faults.values())
     ):
         say("Nothing new to plan. For further attempts, give another --seed or more --effort.")
     if report.teachers:
@@ -67,16 +118,17 @@ def refine(report: "RefineSummary") -> None:
         say(f"{report.teachers_artifact}: measure them with `hoirefine evaluate teachers`.")
     if report.makers.keys() - {"plan"}:
         say(f"Best rollouts: {', '.join(f'{clips} by a {maker}' for maker, clips in report.makers.items())}.")
-    _close(report, f"{_share(report)} pass")
+    _close_played(report, f"{_share(report)} pass")
 
 
 def filtered(report: "FilterSummary") -> None:
     _verdicts(report)
-    _close(report, f"kept {_share(report)}")
+    _close_played(report, f"kept {_share(report)}")
 
 
 def export(report: "ExportSummary") -> None:
-    faults({clip: fault for clip, fault in report.faults.items() if clip not in report.exported}, report.causes)
+    absent = {clip: fault for clip, fault in report.faults.items() if clip not in report.exported}
+    rejections(absent, report.causes, report.stretches)
     if failed := [bare(clip) for clip in report.exported if clip in report.faults]:
         say(f"Exported although they fail, and marked so: {some(failed)}.")
     if report.done and report.artifact.startswith(("raw", "contacts")):
@@ -86,12 +138,13 @@ def export(report: "ExportSummary") -> None:
         say(f"Betas: {origin} ({count(clips, 'clip')}).{advice}")
     if report.removed:
         say(f"Removed the earlier export of clips that are now rejected: {some([bare(c) for c in report.removed])}.")
-    _close(report, f"exported {_share(report)} to {report.folder}")
+    _close_played(report, f"exported {_share(report)}", f"{',' * bool(report.stretches.count)} to {report.folder}")
 
 
 def demo(report: "DemoSummary") -> None:
     refined = report.refined
-    results = {clip: "repaired" if clip in refined.kept else "rejected" for clip in report.captions}
+    results = dict.fromkeys(report.captions, "rejected") | dict.fromkeys(refined.kept, "repaired")
+    results |= dict.fromkeys(refined.stretches.kept, "repaired in part")
     table(("Clip", "Result", "Capture"), ((bare(c), results[c], text) for c, text in report.captions.items()))
     _verdicts(refined)
     say(f"Repaired {_share(refined)}, and exported them to {report.exported.folder}.", "bold")
@@ -99,7 +152,7 @@ def demo(report: "DemoSummary") -> None:
 
 
 def _verdicts(report: "FilterSummary") -> None:
-    faults(report.faults, report.causes)
+    rejections(report.faults, report.causes, report.stretches)
     before_and_after(f"Mean of {count(len(report.kept), 'passing clip')}", report.before, report.after)
 
 
@@ -107,9 +160,13 @@ def _share(report: "Summary") -> str:
     return f"{report.done} of {count(report.clips, 'clip')}"
 
 
-def _close(report: "Summary", outcome: str) -> None:
+def _close_played(report: "PlayedSummary", outcome: str, place: str = "") -> None:
+    _close(report, outcome + in_part(report.stretches) + place, report.body)
+
+
+def _close(report: "Summary", outcome: str, body: str = "human") -> None:
     if report.approximate_body:
         say(f"Read with an approximate body, and marked so: {some([bare(c) for c in report.approximate_body])}.")
     if report.pending:
-        say(f"Not refined yet: {some([bare(clip) for clip in report.pending])}. Run `hoirefine refine`.")
-    say(f"{report.artifact}: {outcome}.", "bold")
+        say(f"Not refined yet: {some([bare(clip) for clip in report.pending])}. Run `{refine_command(body)}`.")
+    say(f"{report.artifact}{with_body(body)}: {outcome}.", "bold")

@@ -13,6 +13,7 @@ from hoirefine.stages.wording import count
 
 from .options import Clips, From, Jobs, Json, Workspace
 from .output import bare, faults, finish, say, some
+from .summaries import with_body
 
 if TYPE_CHECKING:
     from hoirefine.stages.report import ReportSummary
@@ -76,4 +77,5 @@ def _viewed(summary: "ViewSummary") -> None:
 
 def _reported(summary: "ReportSummary") -> None:
     faults(summary.unread, summary.causes)
-    say(f"{summary.artifact}: wrote {count(summary.clips, 'clip')} to {summary.page} and {summary.table}.", "bold")
+    artifact = summary.artifact + with_body(summary.body)
+    say(f"{artifact}: wrote {count(summary.clips, 'clip')} to {summary.page} and {summary.table}.", "bold")

@@ -41,6 +41,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     paper_split: str
     caption: str
     notes: tuple[str, ...]
+    parent: str | None = None
 
 
 class Catalog(msgspec.Struct):

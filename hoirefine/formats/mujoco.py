@@ -2,21 +2,28 @@
 
 import io
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import mujoco
 import numpy as np
 
-from hoirefine.motion.rollout import Rollout
+from hoirefine.motion.rollout import Rollout, Trajectory
+from hoirefine.motion.rotations import to_rotvec
 from hoirefine.store.decisions import Decision
 from hoirefine.store.disk import write_atomically
-from hoirefine.store.manifest import Fault
+from hoirefine.store.manifest import HUMAN, Fault
 
 CARD, SCENE, ROLLOUT = "clip.json", "scene.xml", "rollout.npz"
 
 
 class Card(msgspec.Struct, frozen=True):
-    """`kept` is false for a clip that failed the filter, and `fault` then says why."""
+    """`kept` is false for a clip that failed the filter, and `fault` then says why.
+
+    A stretch names its `parent`. `frames` are the first and the last that are written, counted in the whole capture.
+    """
 
     clip: str
     kept: bool
@@ -27,21 +34,48 @@ class Card(msgspec.Struct, frozen=True):
     assumed_masses: dict[str, float]
     approximate_body: bool = False
     decision: Decision | None = None
+    parent: str | None = None
+    frames: tuple[int, int] | None = None
+    body: str = HUMAN
 
 
-def write_clip(folder: Path, card: Card, rollout: Rollout) -> None:
-    trajectory, contacts = rollout.trajectory, rollout.contacts
+@lru_cache(maxsize=4)
+def _compiled(scene_xml: str) -> mujoco.MjModel:
+    return mujoco.MjModel.from_xml_string(scene_xml)
+
+
+def _servos(trajectory: Trajectory) -> dict[str, Any]:
+    """A column for each actuator. A ball joint's three angles are its rotation vector, and have no limits."""
+    model, qpos = _compiled(trajectory.scene_xml), trajectory.qpos
+    joints = model.actuator_trnid[:, 0]
+    places, ball = model.jnt_qposadr[joints], model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_BALL
+    angles = qpos[:, places]
+    angles[:, ball] = (to_rotvec(qpos[:, places[ball, None] + np.arange(4)]) * model.actuator_gear[ball, :3]).sum(-1)
+    return {
+        "angles": angles,
+        "angle_limits": np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.inf, np.inf]),
+        "torque_limits": model.actuator_forcerange[:, 1],
+        "kp": model.actuator_gainprm[:, 0],
+        "kd": -model.actuator_biasprm[:, 2],
+    }
+
+
+def write_clip(folder: Path, card: Card, rollout: Rollout, offset: int = 0) -> None:
+    """`offset` is where a stretch starts in its parent."""
+    trajectory, contacts, first = rollout.trajectory, rollout.contacts, offset + rollout.frames.start
+    card = msgspec.structs.replace(card, frames=(first, offset + rollout.frames[-1]), body=trajectory.body)
     arrays = io.BytesIO()
     np.savez(
         arrays,
         qpos=trajectory.qpos,
         qvel=trajectory.qvel,
         ctrl=trajectory.ctrl,
-        first_frame=trajectory.first_frame,
+        first_frame=first,
         mujoco_version=rollout.mujoco_version,
         joint_names=rollout.joint_names,
         actuator_names=rollout.actuator_names,
         link_names=rollout.link_names,
+        **_servos(trajectory),
         **{f"contact_{name}": values for name, values in vars(contacts).items()},
     )
     # The rollout goes first and comes last, so that an interrupted export never pairs it with another's scene.

@@ -20,6 +20,7 @@ from hoirefine.store.manifest import Entry
 
 SEQUENCES = "sequences_canonical"
 WRITES = (SEQUENCES, "objects", "*_seq.txt")
+STRETCH = "{}_frames_{}-{}"
 CLIP_FILES = ("human.npz", "object.npz", "object_*.npz", "joints.npy", "contacts.npy", "text.txt")
 Y_FROM_Z = from_rotvec(np.array([-np.pi / 2, 0, 0]))
 

@@ -21,6 +21,7 @@ from hoirefine.store.disk import write_atomically
 from hoirefine.store.manifest import Entry
 
 WRITES = ("motions", "objects")
+STRETCH = "{}f{}t{}"
 # Subjects that are not OMOMO's sub1 to sub17 are numbered from here.
 OTHER_SUBJECTS = 101
 URDF = """<?xml version="1.0"?>

@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+from hoirefine.motion.units import FPS as FPS
+
 Array: TypeAlias = NDArray[Any]
 # A NumPy array or a torch tensor, for code written on array_api_compat.
 AnyArray: TypeAlias = Any
 
-FPS = 30
 GRAVITY = 9.81
 
 

@@ -4,7 +4,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from hoirefine.motion.arrays import Array
-from hoirefine.motion.rollout import Rollout
+from hoirefine.motion.rollout import Measures, Rollout
 
 Record = TypeVar("Record")
 
@@ -14,17 +14,25 @@ def cut(record: Record, frames: range) -> Record:
     return _rows(record, {"frames": slice(frames.start, frames.stop)})
 
 
+def cut_measures(measures: Measures, states: range) -> Measures:
+    return _rows(measures, _over(states.start, states.stop))
+
+
 def cut_rollout(rollout: Rollout, frames: range) -> Rollout:
     """A clip of its own, made of these frames of the capture. It still replays, since any state is a valid start."""
     first, stop = frames.start - rollout.frames.start, frames.stop - rollout.frames.start
     contacts = slice(*rollout.contacts.state.searchsorted([first, stop]))
-    part = _rows(rollout, {"states": slice(first, stop), "steps": slice(first, stop - 1), "contacts": contacts})
+    part = _rows(rollout, _over(first, stop) | {"contacts": contacts})
     return replace(
         part,
         trajectory=replace(part.trajectory, first_frame=0),
         clip_frames=len(frames),
         contacts=replace(part.contacts, state=part.contacts.state - first),
     )
+
+
+def _over(first: int, stop: int) -> dict[str, slice]:
+    return {"states": slice(first, stop), "steps": slice(first, stop - 1)}
 
 
 def _rows(record: Record, axes: dict[str, slice]) -> Record:

@@ -1,9 +1,7 @@
 """From a capture to motion that the simulator plays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-
-import numpy as np
 
 from hoirefine.errors import ClipError
 from hoirefine.judging.judge import judge
@@ -12,20 +10,18 @@ from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Reference, Zones
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rollout import Rollout
-from hoirefine.physics.kinematics import Kinematics
-from hoirefine.physics.scene import Scene, scene_xml
 from hoirefine.repair.config import EFFORTS, RepairConfig
+from hoirefine.repair.pieces import Job, Saved, joined, pieces
 from hoirefine.repair.reference import Preparation
-from hoirefine.repair.retries import Search
+from hoirefine.repair.restarts import Restarts
 
-REVISION = 3
+REVISION = 4
 
 
 def prepare(
     capture: Capture, zones: Zones, parts: Sequence[ConvexParts], body: Body, config: RepairConfig, seed: int
 ) -> Preparation:
-    kinematics = Kinematics(Scene(scene_xml(body, capture.objects, parts, capture.supports), body))
-    return Preparation(kinematics, capture, zones, parts, EFFORTS[config.effort].grasps, np.random.default_rng(seed))
+    return Job(capture, zones, parts, body, EFFORTS[config.effort], seed).prepare(range(capture.frames))
 
 
 def repair(
@@ -37,10 +33,37 @@ def repair(
     seed: int,
     threads: int = 1,
 ) -> tuple[Reference, Rollout]:
-    """The result does not depend on `threads`. A clip that fails gives the attempt that got furthest."""
-    preparation, effort = prepare(capture, zones, parts, body, config, seed), EFFORTS[config.effort]
+    """One rollout from the first frame. A clip that fails gives the attempt that got furthest."""
+    return next(repairs(capture, zones, parts, body, config, seed, threads, range(capture.frames), {}))
+
+
+def repairs(
+    capture: Capture,
+    zones: Zones,
+    parts: Sequence[ConvexParts],
+    body: Body,
+    config: RepairConfig,
+    seed: int,
+    threads: int,
+    frames: range,
+    saved: Saved,
+) -> Iterator[tuple[Reference, Rollout]]:
+    """A rollout from the first of the `frames`, and then those from the restarts that give a stretch.
+
+    Each reference starts where its rollout does. The results do not depend on `threads`.
+    """
+    restarts, found = Restarts(zones, frames), False
     with ThreadPoolExecutor(threads) as pool:
-        attempt = Search(preparation, effort, pool if threads > 1 else None).run()
-    if not attempt.frames:
+        job = Job(capture, zones, parts, body, EFFORTS[config.effort], seed, pool if threads > 1 else None)
+        while todo := restarts.todo:
+            if not (planned := list(pieces(job, todo, saved, restarts.probing))):
+                restarts.after(None)
+                continue
+            reference, trajectory = joined(planned)
+            del planned
+            rollout = judge(capture, zones, body, trajectory)
+            if restarts.after(rollout) or not found:
+                found = True
+                yield reference, rollout
+    if not found:
         raise ClipError(f"{capture.name}: the simulation diverges in its first frames.")
-    return Reference(body.name, attempt.objective.goal.qpos), judge(capture, zones, body, attempt.trajectory())

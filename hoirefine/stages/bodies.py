@@ -38,6 +38,11 @@ def latest_body(workspace: Workspace) -> str | None:
     return workspace.header(names[-1]).body_file if names else None
 
 
+def latest_body_name(workspace: Workspace) -> str:
+    names = workspace.names("refined")
+    return workspace.header(names[-1]).body if names else HUMAN
+
+
 def played_by(body: str | None, entries: Mapping[str, Entry]) -> dict[str, Entry]:
     """Entries from before `refine`, as inputs for this body."""
     return {name: replace(entry, body=body) for name, entry in entries.items()} if body else dict(entries)

@@ -1,5 +1,6 @@
 """The whole job, on generated captures."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -35,12 +36,17 @@ def demo(
     raw, path = opened.latest("raw"), opened.path
     if raw and {entry.source for entry in raw.entries.values()} - {capture.source for capture in captures}:
         raise ConfigError(f"{path} holds other clips, and the demo's would be mixed with them. Name another with -w.")
-    recordings = [Recording(c.source, c.name, partial(_same, c), (), opened.files.put(c)) for c in captures]
-    add_recordings(Batch(opened, jobs, progress=progress), recordings)
+    add_captures(Batch(opened, jobs, progress=progress), captures)
     refined = refine(workspace=path, seed=seed, jobs=jobs, progress=progress)
     filter(workspace=path, jobs=jobs, progress=progress)
     exported = export("mujoco", path / "export", workspace=path, jobs=jobs, progress=progress)
     return DemoSummary(path, {f"{c.source}/{c.name}": c.caption for c in captures}, refined, exported)
+
+
+def add_captures(batch: Batch, captures: Sequence[Capture]) -> None:
+    """Ingest captures that are in memory."""
+    put = batch.workspace.files.put
+    add_recordings(batch, [Recording(c.source, c.name, partial(_same, c), (), put(c)) for c in captures])
 
 
 def _same(capture: Capture) -> Capture:

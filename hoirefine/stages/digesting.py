@@ -8,12 +8,13 @@ from hoirefine import jobs
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.rollout import Rollout
-from hoirefine.stages.decided import failure_frames
+from hoirefine.stages.decided import failure_frames, left_out
+from hoirefine.stages.reeling import repair_reel
 from hoirefine.store.files import Files
 from hoirefine.store.lazy import skim
 from hoirefine.store.manifest import Entry, Fault
 from hoirefine.viewing.digests import body_key, digest, packed_body, packed_mesh
-from hoirefine.viewing.reels import captured, simulated
+from hoirefine.viewing.reels import captured
 from hoirefine.viewing.report import as_json
 
 
@@ -46,8 +47,10 @@ def _digest(files: Files, entry: Entry, poses: int, triangles: int, known: Diges
     zones = skim(files, entry.zones, Zones) if entry.zones else None
     reels = [captured(capture, zones)]
     if zones and entry.attempts:
-        reels.append(simulated(capture, zones, skim(files, entry.attempts[0].rollout, Rollout)))
-    parts = {entry.id: digest(capture, reels, failure_frames(entry), poses) | {"meshes": entry.meshes}}
+        reels.append(repair_reel(entry, zones, files.get_body(entry.body), partial(skim, files, cls=Rollout)))
+    gaps = left_out(entry)
+    failures = [frames for frames in [gap.frames for gap in gaps] or [failure_frames(entry)] if frames]
+    parts = {entry.id: digest(capture, reels, failures, poses) | {"meshes": entry.meshes, "leftOut": gaps}}
     solids = {key: packed_body(reel) for key, reel in {body_key(r): r for r in reels}.items() if key not in known.parts}
     solids |= {name: packed_mesh(files.get_mesh(name), triangles) for name in entry.meshes if name not in known.parts}
     return Digests({key: as_json(part) for key, part in (parts | solids).items()}, {entry.id: capture.caption})

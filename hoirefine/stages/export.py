@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats import mujoco
@@ -15,7 +16,8 @@ from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
 from hoirefine.stages.reading import fault_of
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, read_settings
-from hoirefine.stages.summary import ExportSummary, tally
+from hoirefine.stages.stretches import stretch_entries
+from hoirefine.stages.summary import ExportSummary, tally, tally_stretches
 from hoirefine.store.manifest import Artifact, Entry, Fault
 from hoirefine.store.workspace import Workspace
 
@@ -35,7 +37,7 @@ def export(
     jobs: int | None = None,
     progress: bool = True,
 ) -> ExportSummary:
-    """Write each clip that the filter keeps into `out`, as `mujoco`, `intermimic` or `smplx`.
+    """Write each clip and each stretch that the filter keeps into `out`, as `mujoco`, `intermimic` or `smplx`.
 
     With `from_="refined"`, failed clips are written too, and with `"raw"` the captures. Both are marked.
     An earlier export of a clip that is now rejected is removed. `body_models` serve to fit SMPL-X betas.
@@ -45,6 +47,11 @@ def export(
     out, settings = Path(out), read_settings(config)
     batch = Batch(Workspace(workspace), jobs, progress=progress)
     artifact = batch.workspace.artifact(from_) if from_ else update_filter(batch, settings)
+    if artifact.header.body_file and format != "mujoco":
+        raise ConfigError(
+            f"{artifact.name} is played by the {artifact.header.body}, and {format} files hold a human. "
+            "Export it as mujoco, or name an artifact of the human with --from: `hoirefine status` lists them."
+        )
     entries, kind = select(artifact.entries.values(), clips), artifact.name.partition("@")[0]
     if kind == "refined":
         judged = judge_clips(batch, (e for e in entries if e.attempts), limits_in_force(batch.workspace, settings))[0]
@@ -55,28 +62,46 @@ def export(
         raise ConfigError(f"{artifact.name} has no rollouts for MuJoCo to replay. Export it as {' or '.join(LAYOUTS)}.")
     else:
         wanted = [entry for entry in entries if entry.capture]
+    stretches = list(stretch_entries(batch, entries).values())
+    unread = {entry.id: entry.fault for entry in stretches if entry.fault}
+    wanted += [entry for entry in stretches if entry.kept]
     if format == "mujoco":
         done = _export_rollouts(batch, out, artifact, entries, wanted)
     else:
         done = export_motion(batch, format, out, artifact, entries, wanted, body_models)
-    written = [entry for entry in wanted if entry.id in done.names]
+    written, faults = [entry for entry in wanted if entry.id in done.names], unread | done.faults
+    whole = [entry for entry in written if not entry.parent]
+    entries = [replace(entry, fault=faults.get(entry.id, entry.fault)) for entry in entries]
+    parted = (replace(e, stretches=tuple(s for s in e.stretches if e.id_of(s) not in faults)) for e in entries)
     details = {
         "folder": str(out),
         "exported": {entry.id: done.names[entry.id] for entry in written},
         "removed": done.removed,
         "betas": dict(Counter(row.betas for row in done.rows.values() if row.betas)),
+        "stretches": tally_stretches(parted),
+        "body": artifact.header.body,
+        "faults": {entry.id: entry.fault for entry in entries if entry.fault} | faults,
     }
-    entries = [msgspec.structs.replace(entry, fault=done.faults.get(entry.id, entry.fault)) for entry in entries]
-    return msgspec.convert(tally(artifact.name, entries, written, len(written)) | details, ExportSummary)
+    return msgspec.convert(tally(artifact.name, entries, whole, len(whole)) | details, ExportSummary)
 
 
 def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[Entry], wanted: list[Entry]) -> Written:
-    folders = {name: out / folder for name, folder in folder_names(artifact.entries.values()).items()}
+    every = artifact.entries | {entry.id: entry for entry in wanted}
+    folders = {name: out / folder for name, folder in folder_names(every.values()).items()}
     if taken := [folders[entry.id] for entry in wanted if mujoco.holds_other_files(folders[entry.id])]:
         raise ConfigError(f"{taken[0]} holds files that hoirefine did not export. Name another folder.")
+    cards = {path.parent: card for path in out.glob(f"*/{mujoco.CARD}") if (card := mujoco.read_card(path.parent))}
+    if others := {card.body for card in cards.values()} - {artifact.header.body}:
+        raise ConfigError(f"{out} holds clips of the body {min(others)}. Name another folder for each body.")
     faults = _write(batch, wanted, folders)
     names = {entry.id: folders[entry.id].name for entry in wanted if entry.id not in faults}
-    return Written(names, faults, _remove_outdated([e for e in entries if e.id not in faults], names, folders), {})
+    chosen, renewed, removed = {entry.id: entry for entry in entries}, set(names.values()), set()
+    for folder, card in cards.items():
+        entry = None if folder.name in renewed or card.clip in faults else chosen.get(card.parent or card.clip)
+        if entry and _is_outdated(batch.workspace, folder, card, entry, folders[entry.id]):
+            mujoco.remove_clip(folder)
+            removed.add(card.clip)
+    return Written(names, faults, sorted(removed - names.keys()), {})
 
 
 def folder_names(entries: Iterable[Entry]) -> dict[str, str]:
@@ -97,22 +122,19 @@ def _write(batch: Batch, entries: list[Entry], folders: dict[str, Path]) -> dict
             except ClipError as error:
                 faults[entry.id] = fault_of(error)
             else:
-                card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, file, *facts)
-                mujoco.write_clip(folders[entry.id], card, rollout)
+                card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, file, *facts, entry.parent)
+                mujoco.write_clip(folders[entry.id], card, rollout, entry.first_frame)
             advance(1)
     return faults
 
 
-def _remove_outdated(entries: list[Entry], written: dict[str, str], folders: dict[str, Path]) -> list[str]:
+def _is_outdated(workspace: Workspace, folder: Path, card: mujoco.Card, entry: Entry, own: Path) -> bool:
     """Only copies of rollouts that this workspace still holds are removed, so nothing is lost.
 
     A clip's earlier export has its bare name if the other source with that name came later.
     """
-    removed = set()
-    for entry in entries:
-        for name in {entry.name, folders[entry.id].name} - {written.get(entry.id, "")}:
-            card = mujoco.read_card(folder := folders[entry.id].with_name(name))
-            if card and card.clip == entry.id and card.rollout in entry.files:
-                mujoco.remove_clip(folder)
-                removed.add(entry.id)
-    return sorted(removed - written.keys())
+    if card.parent:
+        name = card.clip.partition("/")[2]
+        named = folder.name in (name, f"{entry.source}_{name}")
+        return named and bool(entry.attempts) and workspace.files.has(card.rollout)
+    return folder.name in (entry.name, own.name) and card.rollout in entry.files

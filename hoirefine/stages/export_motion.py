@@ -47,11 +47,11 @@ def export_motion(
     """Every clip of the artifact gets a name, so that exports of captured and of repaired motion agree on them."""
     layout, workspace = LAYOUTS[format], batch.workspace
     catalog = open_catalog(out, format, layout.WRITES)
-    names, objects = _name_all(catalog, artifact)
+    names, objects = _name_all(catalog, [*artifact.entries.values(), *(entry for entry in wanted if entry.parent)])
     shapes = None
     if format == "smplx":
         shapes = Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models)))
-    stale = _stale(catalog, names, chosen, wanted)
+    stale = _stale(workspace, catalog, names, chosen, wanted)
     if not wanted and not stale:
         return Written({}, {}, [], {})
     catalog.save(out)  # marks the folder as an export, so that one which is interrupted can be run again
@@ -76,10 +76,16 @@ def export_motion(
     return Written({clip: names[clip] for clip in rows}, faults, removed, rows)
 
 
-def _stale(catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]) -> list[str]:
+def _stale(
+    workspace: Workspace, catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]
+) -> list[str]:
     """Earlier exports of clips that get a new name, or that are now rejected and still in the workspace."""
     renewed = {entry.id for entry in wanted}
     rejected = {file for entry in chosen if entry.id not in renewed for file in entry.files}
+    parents = {entry.id for entry in chosen if entry.attempts} | renewed
+    rejected |= {
+        row.checksum for row in catalog.clips.values() if row.parent in parents and workspace.files.has(row.checksum)
+    }
     return [
         name
         for name, row in catalog.clips.items()
@@ -87,11 +93,11 @@ def _stale(catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted:
     ]
 
 
-def _name_all(catalog: Catalog, artifact: Artifact) -> tuple[dict[str, str], dict[str, list[str]]]:
+def _name_all(catalog: Catalog, entries: list[Entry]) -> tuple[dict[str, str], dict[str, list[str]]]:
     """By a clip's id: its name, and the names of its objects. Each mesh is an object of its own."""
     layout, used = LAYOUTS[catalog.format], {}
     clips, subjects, objects = (Names(catalog, kind) for kind in ("clips", "subjects", "objects"))
-    for entry in (entry for entry in artifact.entries.values() if entry.capture):
+    for entry in (entry for entry in entries if entry.capture):
         used[entry.id] = [
             objects.claim(f"{entry.source}/{name}/{mesh[:12]}", numbered(layout.object_name(name)))
             for name, mesh in zip(entry.objects, entry.meshes, strict=True)
@@ -99,7 +105,11 @@ def _name_all(catalog: Catalog, artifact: Artifact) -> tuple[dict[str, str], dic
         name = clips.given.get(entry.id)
         if name and catalog.format == "intermimic" and name.split("_")[1] != used[entry.id][0]:
             del clips.given[entry.id]  # the trainer finds the mesh by this name, and the mesh has changed
-        clips.claim(entry.id, layout.clip_names(entry, used[entry.id], subjects))
+        if entry.parent:
+            place = entry.first_frame, entry.first_frame + entry.frames - 1
+            clips.claim(entry.id, numbered(layout.STRETCH.format(clips.given[entry.parent], *place), "x"))
+        else:
+            clips.claim(entry.id, layout.clip_names(entry, used[entry.id], subjects))
     return clips.given, used
 
 
@@ -126,7 +136,7 @@ def _write_clip(
     capture, first, file = workspace.capture(entry), 0, entry.mended or entry.capture
     if entry.attempts:
         rollout = workspace.files.get(file := entry.attempts[0].rollout, Rollout)
-        capture, first = as_played(capture, rollout), rollout.frames.start
+        capture, first = as_played(capture, rollout), entry.first_frame + rollout.frames.start
     labels, contacts = capture.source_labels, "measured" if entry.attempts else "the source's"
     if not entry.attempts and (entry.zones or labels is None):
         zones = (
@@ -155,6 +165,7 @@ def _write_clip(
         paper_split=capture.paper_split,
         caption=capture.caption,
         notes=entry.notes,
+        parent=entry.parent,
     )
     if shapes is None:
         trainer_files.write_clip(out, name, capture, labels)

@@ -1,6 +1,7 @@
 """Keep or reject each refined clip from its stored measures, as the artifact `filtered`."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hoirefine.judging.choice import ranked
+from hoirefine.motion.cutting import cut, cut_rollout
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.bodies import latest_body, played_by
 from hoirefine.stages.contacts import update_contacts
@@ -19,8 +21,10 @@ from hoirefine.store.decisions import read_decisions
 from hoirefine.store.index import result_key
 from hoirefine.store.manifest import Artifact, Entry, Fault, Stretch
 from hoirefine.store.workspace import Workspace
+from hoirefine.tracking import summary
 from hoirefine.tracking.iet import Rule
 from hoirefine.tracking.limits import Limits
+from hoirefine.tracking.parting import parted
 from hoirefine.tracking.verdict import REVISION, Verdict, verdict
 
 SECONDS_PER_FRAME = 0.0002
@@ -46,6 +50,7 @@ def filter(
 ) -> CuratedSummary:
     """Judge each clip by its best rollout. Nothing is simulated, and clips that are not refined stay pending.
 
+    Of a clip that fails, each good stretch is kept that is long enough and holds an interaction.
     A decision made in the viewer holds for as long as the rollout that was seen is the best.
     """
     settings = read_settings(config)
@@ -55,7 +60,7 @@ def filter(
     artifact, computed = _filter(batch, parents, inputs, chosen, settings.filter or Limits())
     entries = [artifact.entries[entry.id] for entry in chosen]
     by_hand = {"by_hand": tally_decisions(entries, read_decisions(batch.workspace))}
-    return msgspec.convert(tally_verdicts(artifact.name, entries, computed) | by_hand, CuratedSummary)
+    return msgspec.convert(tally_verdicts(artifact, entries, computed) | by_hand, CuratedSummary)
 
 
 def update_filter(batch: Batch, settings: Settings) -> Artifact:
@@ -79,7 +84,8 @@ def judge_clips(batch: Batch, entries: Iterable[Entry], limits: Limits) -> tuple
         work = partial(_judge, batch.workspace, entry, limits)
         return Task(result_key("filter", REVISION, entry, plain), work, entry.frames * SECONDS_PER_FRAME)
 
-    judged, computed = batch.update("Judging", [replace(entry, fault=None) for entry in entries], task)
+    bare = [replace(entry, fault=None, stretches=(), left_out=()) for entry in entries]
+    judged, computed = batch.update("Judging", bare, task)
     decisions = read_decisions(batch.workspace)
     return {name: with_decision(entry, decisions) for name, entry in judged.items()}, computed
 
@@ -112,18 +118,24 @@ def _filter(
 
 
 def _judge(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:
+    """The attempts at the whole clip come first, from the best, and then the others in order of time."""
     capture, zones = workspace.capture(entry), workspace.zones(entry)
     attempts = dict(zip(workspace.rollouts(entry), entry.attempts, strict=True))
     order = ranked(attempts, limits) if len(attempts) > 1 else list(attempts)
-    rollout = next(iter(order), None)
-    result = verdict(capture, zones, rollout, limits)
-    if rollout:
-        entry = replace(entry, attempts=tuple(attempts[each] for each in order))
-    elif result.rule != Rule.CAPTURE:
-        return entry
+    order.sort(key=lambda each: each.frames.start if attempts[each].span else -1)
+    result = verdict(capture, zones, next(iter(order), None), limits)
+    entry = replace(entry, attempts=tuple(attempts[each] for each in order))
     if result.kept:
         return replace(entry, kept=(Stretch(entry.attempts[0].rollout, result.frames),))
-    return replace(entry, fault=as_fault(result))
+    if not order:
+        return replace(entry, fault=as_fault(result)) if result.rule == Rule.CAPTURE else entry
+    runs, verdicts = parted(capture, zones, order, limits)
+    stretches = []
+    for run, index in runs:
+        figures = summary.after(cut(capture, run), cut_rollout(order[index], run), workspace.body(entry))
+        stretches.append(Stretch(entry.attempts[index].rollout, (run[0], run[-1]), asdict(figures)))
+    left_out = tuple(fault for fault in map(as_fault, verdicts) if fault)
+    return replace(entry, fault=as_fault(result), stretches=tuple(stretches), left_out=left_out)
 
 
 def as_fault(said: Verdict) -> Fault | None:

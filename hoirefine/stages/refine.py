@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hoirefine.errors import ConfigError
+from hoirefine.formats.text import folded
 from hoirefine.learning.config import Preset, TeacherConfig
 from hoirefine.repair.config import RepairConfig
 from hoirefine.stages.batch import Batch
@@ -22,6 +23,7 @@ from hoirefine.stages.settings import Config, as_json, read_settings
 from hoirefine.stages.summary import RefineSummary, tally_verdicts
 from hoirefine.store.manifest import Artifact, Attempt, Entry
 from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.iet import Rule
 from hoirefine.tracking.limits import Limits
 
 
@@ -78,9 +80,8 @@ def refine(
         from hoirefine.stages.training import choose_site, seconds_of
 
         group_clips((entry for entry in chosen if entry.capture), teachers)  # too few are refused before any work
-        school = School(
-            batch, teachers, teaching, choose_site(batch, sim, isaac_python), seconds_of(minutes), limits, seed
-        )
+        site = choose_site(batch, sim, isaac_python)
+        school = School(batch, teachers, teaching, site, seconds_of(minutes), limits, seed, robot)
     if parent.name.startswith("raw"):
         parent = update_contacts(batch, parent, chosen, settings.contacts)
     parent = dataclasses.replace(parent, entries=played_by(robot, parent.entries))
@@ -103,11 +104,9 @@ def refine(
             batch.reporter.say(f"{entry.name} keeps its earlier attempts, and gets no new one: {entry.fault.message}")
 
     details: dict[str, object] = {}
-    # A fault with a rule is the capture's. Any other is the planner's, and a teacher may yet succeed.
-    sound = [name for name, entry in found.items() if not (entry.fault and entry.fault.rule)]
-    pupils = [replace(artifact.entries[name], fault=None) for name in sound]
-    if school and pupils:
-        taught = school.teach(parent, pupils)
+    if school and (pupils := _pupils(batch, artifact, found | judged)):
+        stretches = {entry.id: replace(entry, attempts=(), kept=()) for entry in pupils if entry.parent}
+        taught = school.teach(dataclasses.replace(parent, entries=parent.entries | stretches), pupils)
         for name, fault in taught.faults.items():
             batch.reporter.say(f"{name} has no teacher: {fault.message}")
         artifact, judged = _record(batch, parent, found | taught.entries, limits, as_json(repair), seed)
@@ -120,7 +119,7 @@ def refine(
         "planning_seconds": plans.planning_seconds,
         "makers": dict(Counter(entry.attempts[0].maker for entry in outcomes if entry.kept)),
     }
-    return msgspec.convert(tally_verdicts(artifact.name, outcomes, plans.computed) | details, RefineSummary)
+    return msgspec.convert(tally_verdicts(artifact, outcomes, plans.computed) | details, RefineSummary)
 
 
 def _record(
@@ -137,17 +136,29 @@ def _record(
         return workspace.publish("refined", entries.values(), [parent], settings, seed), judged
 
 
+def _pupils(batch: Batch, refined: Artifact, judged: dict[str, Entry]) -> list[Entry]:
+    """Each stretch, and each clip that a teacher may yet play whole."""
+    from hoirefine.stages.pupils import with_stretches
+
+    def is_sound(entry: Entry) -> bool:
+        in_pieces = entry.attempts and entry.attempts[0].span
+        return not in_pieces and not (entry.fault and (entry.parent or entry.fault.rule == Rule.CAPTURE))
+
+    found = filter(is_sound, with_stretches(batch, list(judged.values())))
+    return [entry if entry.parent else replace(refined.entries[entry.id], fault=None) for entry in found]
+
+
 def _rigid_names(names: Sequence[str] | str, parent: Artifact) -> set[str]:
-    wanted = {name.casefold() for name in ([names] if isinstance(names, str) else names)}
+    wanted = {folded(name) for name in ([names] if isinstance(names, str) else names)}
     entries = parent.entries.values()
-    if unknown := wanted - {name.casefold() for entry in entries for name in entry.objects}:
+    if unknown := wanted - {folded(name) for entry in entries for name in entry.objects}:
         soft = ", ".join(sorted({name for entry in entries for name in entry.soft})) or "none"
         raise ConfigError(f"No clip has an object {min(unknown)!r} to treat as rigid. Soft objects: {soft}.")
     return wanted
 
 
 def _treated(entry: Entry, rigid: set[str]) -> Entry:
-    names = tuple(name for name in entry.soft if name.casefold() in rigid)
+    names = tuple(name for name in entry.soft if folded(name) in rigid)
     return replace(
         entry, treated_rigid=names, notes=(*entry.notes, *(f"Treated the {name} as rigid" for name in names))
     )

@@ -12,13 +12,13 @@ from hoirefine import jobs as workers
 from hoirefine.errors import ConfigError
 from hoirefine.learning.records import Check, read_card
 from hoirefine.stages.batch import WORTH_A_WORKER, Batch
-from hoirefine.stages.decided import has_lapsed, verdict_label
+from hoirefine.stages.decided import has_lapsed, left_out, verdict_label
 from hoirefine.stages.digesting import Digests, digest_clips
 from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
 from hoirefine.stages.selection import Clips, carried_over, select
 from hoirefine.stages.settings import Settings
-from hoirefine.stages.summary import causes
-from hoirefine.store.decisions import read_decisions
+from hoirefine.stages.summary import causes, repair_figures
+from hoirefine.store.decisions import Decisions, read_decisions
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.manifest import Entry, Fault, Header
 from hoirefine.store.workspace import Workspace
@@ -40,6 +40,8 @@ class ReportSummary(Struct, frozen=True):
     kept: int
     unread: dict[str, Fault]
     causes: dict[str, int]
+    stretches: int
+    body: str
 
 
 def report(
@@ -64,13 +66,15 @@ def report(
     if artifact.name.startswith("refined"):
         judged = judge_clips(batch, (e for e in entries if e.attempts), limits_in_force(opened, Settings()))[0]
         entries = [judged.get(entry.id, entry) for entry in entries]
-    found, decisions = _digest_all(batch, entries), {} if from_ else read_decisions(opened)
-    rows = [_row(entry, found.captions.get(entry.id, ""), has_lapsed(entry, decisions)) for entry in entries]
+    found, decisions = _digest_all(batch, entries), Decisions() if from_ else read_decisions(opened)
+    body = artifact.header.body
+    rows = [_row(entry, body, found.captions.get(entry.id, ""), has_lapsed(entry, decisions)) for entry in entries]
     lineage = list({header.name: header for header in _lineage(opened, artifact.header)}.values())
     write_atomically(page, as_page(rows, lineage, dict(sorted(found.parts.items())), _curves(opened, entries)))
     write_atomically(table, as_csv(rows))
     kept = sum(bool(entry.kept) for entry in entries)
-    return ReportSummary(artifact.name, page, table, len(rows), kept, found.unread, causes(found.unread.values()))
+    stretches, unread = sum(len(entry.kept_stretches) for entry in entries), found.unread
+    return ReportSummary(artifact.name, page, table, len(rows), kept, unread, causes(unread.values()), stretches, body)
 
 
 def _refuse_other_table(table: Path) -> None:
@@ -98,7 +102,7 @@ def _digest_all(batch: Batch, entries: list[Entry]) -> Digests:
     return found
 
 
-def _row(entry: Entry, caption: str, lapsed: bool) -> dict[str, Any]:
+def _row(entry: Entry, body: str, caption: str, lapsed: bool) -> dict[str, Any]:
     fault, best = entry.fault or Fault("", ""), entry.attempts[0] if entry.attempts else None
     first, last = fault.frames or (None, None)
     return {
@@ -113,7 +117,7 @@ def _row(entry: Entry, caption: str, lapsed: bool) -> dict[str, Any]:
         "rule": fault.rule or "",
         "first_frame": first,
         "last_frame": last,
-        **figure_columns(entry.figures, best.figures if best else {}),
+        **figure_columns(entry.figures, repair_figures(entry)),
         "rollouts": len(entry.attempts),
         "seed": best.seed if best else None,
         "decision": ("keep" if entry.decision.keep else "reject") if entry.decision else "lapsed" * lapsed,
@@ -122,6 +126,10 @@ def _row(entry: Entry, caption: str, lapsed: bool) -> dict[str, Any]:
         "caption": caption,
         "message": fault.message,
         "notes": entry.notes,
+        "body": body,
+        "stretches": ["{}-{}".format(*stretch.frames) for stretch in entry.kept_stretches],
+        "left_out": ["{}-{} {}".format(*each.frames, each.cause) for each in left_out(entry) if each.frames],
+        "kept_frames": sum(each.frames[1] + 1 - each.frames[0] for each in entry.kept or entry.kept_stretches),
     }
 
 

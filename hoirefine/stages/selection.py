@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from hoirefine.errors import ConfigError
+from hoirefine.formats.text import tidy
 from hoirefine.stages.bodies import latest_body, played_by
-from hoirefine.store.manifest import Entry
+from hoirefine.store.manifest import Entry, Stretch
 from hoirefine.store.workspace import CLIP_KINDS, Workspace
 
 Clips = Sequence[str] | str | None
@@ -14,8 +15,8 @@ PARENTS = {"contacts": ("raw",), "refined": ("contacts",), "filtered": ("contact
 
 def select(entries: Iterable[Entry], clips: Clips) -> list[Entry]:
     """The entries whose name or `source/name` matches a glob; all of them without globs."""
-    entries, globs = list(entries), [clips] if isinstance(clips, str) else clips
-    for glob in globs or ():
+    entries, globs = list(entries), [tidy(glob) for glob in ([clips] if isinstance(clips, str) else clips or ())]
+    for glob in globs:
         if not any(entry.matches([glob]) for entry in entries):
             examples = ", ".join(entry.name for entry in entries[:3])
             raise ConfigError(f"No clip matches {glob!r}. Clips have names such as {examples}.")
@@ -23,14 +24,20 @@ def select(entries: Iterable[Entry], clips: Clips) -> list[Entry]:
 
 
 def named(entries: Mapping[str, Entry], clip: str) -> Entry:
-    """By `source/name`, or by bare name where that is unique."""
+    """By `source/name`, or by bare name where that is unique. The name of a stretch leads to its clip."""
+    clip = tidy(clip)
     found = [entry for entry in entries.values() if clip in (entry.id, entry.name)]
+    found = found or [entry for entry in entries.values() if stretch_named(entry, clip)]
     if len(found) > 1:
         raise ConfigError(f"{clip!r} may be {' or '.join(entry.id for entry in found)}. Name the source too.")
     if not found:
         near = get_close_matches(clip, [entry.name for entry in entries.values()], cutoff=0.3)
         raise ConfigError(f"There is no clip {clip!r}." + (f" Nearest: {', '.join(near)}." if near else ""))
     return found[0]
+
+
+def stretch_named(entry: Entry, name: str) -> Stretch | None:
+    return next((each for each in entry.stretches if tidy(name) in (entry.id_of(each), entry.name_of(each))), None)
 
 
 def spread(entries: Sequence[Entry], sample: int | None) -> list[Entry]:

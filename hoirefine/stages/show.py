@@ -6,16 +6,17 @@ from msgspec import Struct
 
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.rollout import Rollout
-from hoirefine.stages.decided import has_lapsed, with_decision
+from hoirefine.stages.decided import has_lapsed, left_out, with_decision
 from hoirefine.stages.selection import current, named
 from hoirefine.stages.settings import last_used
 from hoirefine.stages.status import waits_for
-from hoirefine.store.decisions import Decision, read_decisions
+from hoirefine.stages.summary import repair_figures
+from hoirefine.store.decisions import Decision, Decisions, read_decisions
 from hoirefine.store.manifest import Attempt, Fault
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.required import GROUPS, required_contacts
-from hoirefine.tracking.rules import first_failure
+from hoirefine.tracking.rules import own_failure
 from hoirefine.tracking.stretches import stretches
 
 
@@ -29,7 +30,7 @@ class ObjectFacts(Struct, frozen=True):
 
 
 class RolloutFacts(Struct, frozen=True):
-    """`rule` and `frame` are what ends the rollout under the filter's last thresholds; None if it passes."""
+    """`rule` and `frame` are what ends the rollout under the filter's last thresholds; None if its frames pass."""
 
     maker: str
     body: str
@@ -41,10 +42,20 @@ class RolloutFacts(Struct, frozen=True):
     file: Path
 
 
+class StretchFacts(Struct, frozen=True):
+    """`name` is the one that `load` and the exports use. `rollout` counts the clip's rollouts from 1."""
+
+    name: str
+    frames: tuple[int, int]
+    rollout: int
+
+
 class ClipFacts(Struct, frozen=True):
     """The clip is `kept`, has a `fault`, or is `pending` for a command. `figures` are the capture's.
 
+    `repaired` has those of its best rollout, or of its stretches.
     `decision` is a person's, if one holds. One that was made on another rollout has `lapsed`.
+    A clip with a fault may have `stretches` that are kept, between the frames `left_out`.
     """
 
     clip: str
@@ -62,13 +73,17 @@ class ClipFacts(Struct, frozen=True):
     figures: dict[str, float]
     rollouts: list[RolloutFacts]
     file: Path | None
+    repaired: dict[str, float]
+    body: str
+    stretches: list[StretchFacts]
+    left_out: list[Fault]
 
 
 def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = None) -> ClipFacts:
     """One clip as far as it has come, or as it is in the artifact `from_`."""
     opened = Workspace(workspace)
     entry = named(opened.artifact(from_).entries if from_ else current(opened), clip)
-    decisions = {} if from_ else read_decisions(opened)
+    decisions = Decisions() if from_ else read_decisions(opened)
     entry = entry if from_ else with_decision(entry, decisions)
     objects, rollouts = [], []
     if entry.capture:
@@ -78,6 +93,7 @@ def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = 
             for index, moving in enumerate(stored.capture.objects)
         ]
         rollouts = [_facts(opened, *pair, limits) for pair in zip(entry.attempts, stored.rollouts, strict=True)]
+    numbers = {attempt.rollout: number for number, attempt in enumerate(entry.attempts, 1)}
     return ClipFacts(
         clip=entry.id,
         subject=entry.subject,
@@ -94,6 +110,10 @@ def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = 
         figures=entry.figures,
         rollouts=rollouts,
         file=opened.files.path(entry.capture) if entry.capture else None,
+        repaired=repair_figures(entry),
+        body=opened.body(entry).name,
+        stretches=[StretchFacts(entry.name_of(s), s.frames, numbers[s.rollout]) for s in entry.kept_stretches],
+        left_out=left_out(entry),
     )
 
 
@@ -105,7 +125,7 @@ def _contacts(zones: Zones | None, index: int) -> dict[str, list[tuple[int, int]
 
 
 def _facts(workspace: Workspace, attempt: Attempt, rollout: Rollout, limits: Limits) -> RolloutFacts:
-    failure = first_failure(rollout, limits)
+    failure = own_failure(rollout, limits, whole=not attempt.span)
     return RolloutFacts(
         maker=rollout.trajectory.maker,
         body=rollout.trajectory.body,

@@ -4,16 +4,20 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hoirefine.stages.bodies import latest_body_name
 from hoirefine.stages.decided import Decided, tally_decisions, with_decision
 from hoirefine.stages.selection import current
-from hoirefine.stages.summary import causes
+from hoirefine.stages.summary import Stretches, causes, tally_stretches
 from hoirefine.store.decisions import read_decisions
 from hoirefine.store.manifest import Entry, Fault, Header
 from hoirefine.store.workspace import Workspace
 
 
 class Status(Struct, frozen=True):
-    """Each clip is `kept`, has one of the `faults`, or is `pending`: counted under the command that it waits for."""
+    """Each clip is `kept`, has one of the `faults`, or is `pending`: counted under the command that it waits for.
+
+    That is for the `body` of the latest `refine`. Clips with a fault may have `stretches` that are kept.
+    """
 
     workspace: Path
     artifacts: list[Header]
@@ -25,6 +29,8 @@ class Status(Struct, frozen=True):
     faults: dict[str, Fault]
     causes: dict[str, int]
     by_hand: Decided
+    stretches: Stretches
+    body: str
 
 
 def status(*, workspace: Path | str | None = None) -> Status:
@@ -45,6 +51,8 @@ def status(*, workspace: Path | str | None = None) -> Status:
         faults=faults,
         causes=causes(faults.values()),
         by_hand=tally_decisions(entries, decisions),
+        stretches=tally_stretches(entries),
+        body=latest_body_name(opened),
     )
 
 

@@ -29,10 +29,10 @@ class Pieces(msgspec.Struct, frozen=True):
         return [file for entry in self.entries for file in entry.files]
 
 
-def read_stretches(workspace: Workspace, entry: Entry) -> Iterator[Clip]:
+def read_stretches(workspace: Workspace, entry: Entry, stretches: Iterable[Stretch]) -> Iterator[Clip]:
     """Cut as they are read, so nothing is written."""
     capture, zones, get = workspace.capture(entry), workspace.zones(entry), lru_cache(2)(workspace.files.get)
-    for stretch in entry.kept_stretches:
+    for stretch in stretches:
         (first, last), attempt = stretch.frames, _attempt(entry, stretch)
         frames, start = range(first, last + 1), attempt.span[0] if attempt.span else 0
         notes = *capture.notes, _note(entry, stretch)
@@ -89,12 +89,11 @@ def _entry(parent: Entry, stretch: Stretch, **own: object) -> Entry:
 def _store(workspace: Workspace, parent: Entry) -> Pieces:
     from hoirefine.tracking import summary
 
-    files, entries = workspace.files, []
-    for stretch, clip in zip(parent.kept_stretches, read_stretches(workspace, parent), strict=True):
+    files, kept, entries = workspace.files, parent.kept_stretches, []
+    for stretch, clip in zip(kept, read_stretches(workspace, parent, kept), strict=True):
         assert clip.zones
-        after = summary.after(clip.capture, clip.rollouts[0], workspace.body(parent))
-        own = {"rollout": files.put(clip.rollouts[0]), "reference": files.put(clip.reference), "figures": asdict(after)}
-        attempt = msgspec.structs.replace(_attempt(parent, stretch), **own, span=None)
+        own = {"rollout": files.put(clip.rollouts[0]), "reference": files.put(clip.reference)}
+        attempt = msgspec.structs.replace(_attempt(parent, stretch), **own, figures=stretch.figures, span=None)
         entries.append(
             _entry(
                 parent,

@@ -6,7 +6,9 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from hoirefine.store.manifest import Entry, Fault
+from hoirefine.motion.units import FPS
+from hoirefine.stages.decided import left_out
+from hoirefine.store.manifest import HUMAN, Artifact, Entry, Fault
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -36,7 +38,28 @@ class IngestSummary(Summary, frozen=True, kw_only=True):
     notes: dict[str, int]
 
 
-class FilterSummary(Summary, frozen=True, kw_only=True):
+class Stretches(Struct, frozen=True):
+    """What is kept of the clips that fail as a whole, and so are in `faults` too.
+
+    By clip, `kept` has the first and the last frame of each stretch, and `left_out` says why the rest is not kept.
+    `seconds` is the length of all stretches, and `clip_seconds` that of their clips.
+    """
+
+    count: int
+    seconds: float
+    clip_seconds: float
+    kept: dict[str, list[tuple[int, int]]]
+    left_out: dict[str, list[Fault]]
+
+
+class PlayedSummary(Summary, frozen=True, kw_only=True):
+    """`done` counts whole clips only. `body` is the one that plays them."""
+
+    stretches: Stretches
+    body: str = HUMAN
+
+
+class FilterSummary(PlayedSummary, frozen=True, kw_only=True):
     """`before` and `after` are the means of the kept clips' figures, as captured and as repaired."""
 
     kept: list[str]
@@ -71,8 +94,8 @@ class RefineSummary(FilterSummary, frozen=True, kw_only=True):
     teachers: list[TeacherSummary] = []
 
 
-class ExportSummary(Summary, frozen=True, kw_only=True):
-    """`exported` gives each clip's name in `folder`. `removed` clips were there, and are now rejected.
+class ExportSummary(PlayedSummary, frozen=True, kw_only=True):
+    """`exported` gives the name in `folder` of each clip and stretch. Those `removed` are no longer kept.
 
     `betas` counts the clips of an SMPL-X export by where their shape is from.
     """
@@ -99,14 +122,39 @@ def tally(artifact: str, entries: Iterable[Entry], done: Iterable[Entry], comput
     }
 
 
-def tally_verdicts(artifact: str, entries: list[Entry], computed: int) -> dict[str, object]:
+def tally_stretches(entries: Iterable[Entry]) -> Stretches:
+    parted = sorted((entry for entry in entries if entry.kept_stretches), key=lambda entry: entry.id)
+    kept = {entry.id: [stretch.frames for stretch in entry.kept_stretches] for entry in parted}
+    return Stretches(
+        count=sum(map(len, kept.values())),
+        seconds=sum(last + 1 - first for runs in kept.values() for first, last in runs) / FPS,
+        clip_seconds=sum(entry.frames for entry in parted) / FPS,
+        kept=kept,
+        left_out={entry.id: left_out(entry) for entry in parted},
+    )
+
+
+def tally_verdicts(artifact: Artifact, entries: list[Entry], computed: int) -> dict[str, object]:
     """The fields of a `FilterSummary`."""
     kept = [entry for entry in entries if entry.kept]
-    return tally(artifact, entries, kept, computed) | {
+    return tally(artifact.name, entries, kept, computed) | {
+        "body": artifact.header.body,
+        "stretches": tally_stretches(entries),
         "kept": sorted(entry.id for entry in kept),
         "before": _means([entry.figures for entry in kept]),
         "after": _means([entry.attempts[0].figures for entry in kept]),
     }
+
+
+def repair_figures(entry: Entry) -> dict[str, float]:
+    """Of the best rollout, or the mean of the clip's stretches by their length."""
+    if not entry.stretches:
+        return entry.attempts[0].figures if entry.attempts else {}
+    rows, lengths = (
+        [each.figures for each in entry.stretches],
+        [each.frames[1] + 1 - each.frames[0] for each in entry.stretches],
+    )
+    return {name: fmean([row[name] for row in rows], lengths) for name in rows[0]}
 
 
 def causes(faults: Iterable[Fault]) -> dict[str, int]:

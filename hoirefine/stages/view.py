@@ -8,7 +8,7 @@ from msgspec import Struct
 from hoirefine.errors import ConfigError, WorkspaceError
 from hoirefine.stages.library import Shelf
 from hoirefine.stages.progress import Reporter
-from hoirefine.stages.selection import Clips, current, named, select
+from hoirefine.stages.selection import Clips, current, named, select, stretch_named
 from hoirefine.store.workspace import Workspace
 from hoirefine.viewing.layout import SIZE
 from hoirefine.viewing.player import Player
@@ -64,6 +64,8 @@ def view(
         raise WorkspaceError(f"{opened.path} has no clip to show. Run `hoirefine ingest`, or `hoirefine status`.")
     shelf = Shelf(opened, listed, artifact.name if artifact else None)
     player = Player(shelf, listed.index(first) if first else 0, rollout - 1, overlaid=overlay)
+    if frame is None and first and (stretch := stretch_named(first, str(clip))):
+        frame = stretch.frames[0]
     _place(player, frame, hand, still=path is not None)
     rate = None
     if path:

@@ -55,9 +55,11 @@ class Files:
             raise self._lost(name, "is missing")
         return _decode_mesh(self, name)
 
-    def get_body(self, name: str) -> "Body":
-        """Likewise one `Body` for each file."""
-        return _decode_body(self, name)
+    def get_body(self, name: str | None) -> "Body":
+        """Likewise one `Body` for each robot's file. Without a name, it is the human."""
+        from hoirefine.motion.body import human
+
+        return _decode_body(self, name) if name else human()
 
     def read(self, name: str) -> bytes:
         """A damaged file is renamed to `.damaged`, so that the command which made it makes it again."""

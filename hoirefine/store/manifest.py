@@ -31,6 +31,7 @@ class Stretch(Struct, frozen=True, omit_defaults=True, gc=False):
 
     rollout: str
     frames: tuple[int, int]
+    figures: dict[str, float] = {}
     decision: Decision | None = None
 
 
@@ -99,6 +100,11 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def id(self) -> str:
         return f"{self.source}/{self.name}"
+
+    @property
+    def key(self) -> str:
+        """Of a person's decisions, which are for one body."""
+        return f"{self.id} as {self.body[:12]}" if self.body else self.id
 
     @property
     def files(self) -> list[str]:

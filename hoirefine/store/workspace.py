@@ -106,9 +106,7 @@ class Workspace:
         return replace(capture, objects=tuple(objects))
 
     def body(self, entry: Entry) -> "Body":
-        from hoirefine.motion.body import human
-
-        return self.files.get_body(entry.body) if entry.body else human()
+        return self.files.get_body(entry.body)
 
     def zones(self, entry: Entry) -> "Zones":
         from hoirefine.motion.clip import Zones

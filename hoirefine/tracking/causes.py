@@ -1,6 +1,6 @@
 """Faults of a capture that show without any simulation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -16,11 +16,13 @@ from hoirefine.tracking.dynamics import centre_track, turn_track
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.proximity import object_clearance
 from hoirefine.tracking.required import ANY_PART, GROUPS, least_in_group, required_contacts
-from hoirefine.tracking.stretches import without_blips
+from hoirefine.tracking.stretches import bridged, marked, stretches, without_blips
 from hoirefine.tracking.wrists import flipped_frames
 
 # A jump is a step unlike those around it. A median over this many keeps kicks and bounces out of it.
 JUMP_CONTEXT = 9
+# Signs that are at most so many frames apart are one fault, such as a jump away and the jump back.
+SAME_FAULT = 60
 
 
 class Cause(StrEnum):
@@ -30,11 +32,13 @@ class Cause(StrEnum):
     FLIPPED_HAND = "flipped hand"
     SUPPORT_THROUGH_PENETRATION = "support through penetration"
     OUT_OF_BUDGET = "out of budget"
+    NO_INTERACTION = "no interaction"
+    TOO_SHORT = "too short"
 
 
 @dataclass(frozen=True)
 class Fault:
-    """`frames` are the first and the last affected. A `fatal` fault rejects the clip, so planning is pointless.
+    """`frames` are the first and the last affected. A `fatal` fault rules them out, so they are not planned.
 
     Any other is only named as the cause of a rollout that fails there.
     """
@@ -45,11 +49,13 @@ class Fault:
     fatal: bool = True
 
 
-def _found(cause: Cause, flags: Array, what: str, advice: str, *, fatal: bool = True) -> Iterator[Fault]:
-    if len(frames := np.flatnonzero(flags)):
-        first, last = int(frames[0]), int(frames[-1])
+def _found(
+    cause: Cause, flags: Array, what: Callable[[range], str], advice: str, *, fatal: bool = True
+) -> Iterator[Fault]:
+    for run in stretches(bridged(flags, SAME_FAULT)):
+        first, last = int(run[0]), int(run[-1])
         where = f"frames {first} to {last}" if last > first else f"frame {first}"
-        yield Fault(cause, (first, last), f"{what} in {where}. {advice}", fatal)
+        yield Fault(cause, (first, last), f"{what(run)} in {where}. {advice}", fatal)
 
 
 def _jumps(item: RigidObject) -> Array:
@@ -69,8 +75,8 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
     yield from _found(
         Cause.OBJECT_JUMP,
         jumps > limits.jump_distance,
-        f"The {item.name} jumps by up to {jumps.max():.2f} m",
-        "Mend its track or cut the clip there.",
+        lambda run: f"The {item.name} jumps by up to {jumps[run].max():.2f} m",
+        "Mend its track.",
     )
     needed = required_contacts(zones)[..., index]
     needed[:, ANY_PART] |= zones.driven[:, index]
@@ -78,20 +84,21 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
     # A kick or a bounce looks driven for a moment longer than it is, so a short spell counts only in a long handling.
     lasting = without_blips(gaps > limits.reach, limits.fault_frames)
     brief = without_blips(gaps > limits.reach, 2) & without_blips(needed[:, ANY_PART], 2 * limits.fault_frames)
-    yield from _found(
-        Cause.NOTHING_COULD_HOLD,
-        lasting if lasting.any() else brief,
-        f"The {item.name} has to be held or pushed, but is up to {gaps.max():.2f} m out of reach",
-        "Check that its track lines up with the person's, and that no support is missing.",
-        fatal=bool(lasting.any()),
-    )
+    for flags, fatal in ((lasting, True), (brief & ~bridged(lasting, SAME_FAULT), False)):
+        yield from _found(
+            Cause.NOTHING_COULD_HOLD,
+            flags,
+            lambda run: f"The {item.name} has to be held or pushed, but is up to {gaps[run].max():.2f} m out of reach",
+            "Check that its track lines up with the person's, and that no support is missing.",
+            fatal=fatal,
+        )
     # Fingers that the source did not capture stick out straight, into whatever the hand holds.
     guessed = [] if capture.human.fingers_captured else [i for hand in human().hands for i in human().subtree(hand)[1:]]
     depth = -np.delete(zones.distances[..., index], guessed, axis=1).min(1)
     yield from _found(
         Cause.SUPPORT_THROUGH_PENETRATION,
         without_blips(depth > limits.captured_depth, limits.fault_frames),
-        f"The captured person is up to {depth.max():.2f} m inside the {item.name}",
+        lambda run: f"The captured person is up to {depth[run].max():.2f} m inside the {item.name}",
         "Check its mesh, scale and track.",
         fatal=False,
     )
@@ -99,17 +106,25 @@ def _object_faults(capture: Capture, zones: Zones, index: int, limits: Limits) -
     yield from _found(
         Cause.SUPPORT_THROUGH_PENETRATION,
         without_blips(lowest < -limits.captured_depth, limits.fault_frames),
-        f"The captured {item.name} is up to {-lowest.min():.2f} m inside the floor or a support",
+        lambda run: f"The captured {item.name} is up to {-lowest[run].min():.2f} m inside the floor or a support",
         "Check its track and the height of the floor.",
         fatal=False,
     )
 
 
+def _hand_faults(capture: Capture, side: int, limits: Limits) -> Iterator[Fault]:
+    flipped = flipped_frames(capture.human, human().hands[side], limits)
+    advice = "Mend the wrist's rotation."
+    return _found(Cause.FLIPPED_HAND, flipped, lambda _: f"The {GROUPS[side]} is turned over", advice)
+
+
 def capture_faults(capture: Capture, zones: Zones, limits: Limits) -> list[Fault]:
     """In the order of `Cause`, which puts a fault before those that it can bring about."""
     faults = [fault for index in range(len(capture.objects)) for fault in _object_faults(capture, zones, index, limits)]
-    for name, wrist in zip(GROUPS, human().hands, strict=False):
-        flipped = flipped_frames(capture.human, wrist, limits)
-        advice = "Mend the wrist's rotation or cut those frames."
-        faults += _found(Cause.FLIPPED_HAND, flipped, f"The {name} is turned over", advice)
+    faults += [fault for side in range(len(human().hands)) for fault in _hand_faults(capture, side, limits)]
     return sorted(faults, key=lambda fault: list(Cause).index(fault.cause))
+
+
+def ruled_out(faults: Iterable[Fault], frames: int) -> Array:
+    """The frames of the fatal faults."""
+    return marked((range(fault.frames[0], fault.frames[1] + 1) for fault in faults if fault.fatal), frames)

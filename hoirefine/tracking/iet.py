@@ -24,6 +24,7 @@ class Rule(StrEnum):
     MESH_GAP = "mesh gap"
     INCOMPLETE = "incomplete"
     CAPTURE = "capture"
+    STRETCH = "stretch"
 
 
 IET_RULES = (Rule.FALL, Rule.BODY_DISTANCE, Rule.OBJECT_DISTANCE, Rule.INTERACTION_DISTANCE, Rule.LOST_CONTACT)

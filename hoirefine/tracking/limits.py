@@ -1,8 +1,10 @@
 """The filter's thresholds."""
 
+import math
 from dataclasses import dataclass
 
 from hoirefine.errors import ConfigError
+from hoirefine.motion.arrays import FPS
 
 
 def refuse_negative(settings: object) -> None:
@@ -36,6 +38,10 @@ class Limits:
     mean_mesh_gap: float = 0.018
     min_frames: int = 4
 
+    # The stretches that are kept of a clip that fails.
+    stretch_seconds: float = 2.0
+    stretch_contact_frames: int = 15
+
     # Faults of the capture.
     jump_distance: float = 0.15
     reach: float = 0.25
@@ -46,3 +52,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         refuse_negative(self)
+
+    @property
+    def stretch_frames(self) -> int:
+        return max(math.ceil(self.stretch_seconds * FPS), self.min_frames, 2)

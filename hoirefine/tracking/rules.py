@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hoirefine.motion.arrays import Array
+from hoirefine.motion.cutting import cut_measures
 from hoirefine.motion.rollout import Measures, Rollout
 from hoirefine.tracking.iet import IET_RULES, Rule, Tracking, iet_step
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.required import ANY_PART
+
+FRAME_RULES = (*IET_RULES, Rule.REPLAY, Rule.TORQUE, Rule.JOINT_LIMIT, Rule.PENETRATION)
 
 
 class Failure(NamedTuple):
@@ -17,27 +20,23 @@ class Failure(NamedTuple):
     frame: int
 
 
-def _termination(measures: Measures, limits: Limits) -> Iterator[Failure]:
-    lost = np.zeros(measures.required.shape[1:], int)
-    for state, now in enumerate(zip(*(getattr(measures, name) for name in Tracking._fields), strict=True)):
-        lost, broken = iet_step(lost, Tracking(*now), limits)
-        if broken.any():
-            yield Failure(IET_RULES[broken.argmax()], state)
-            return
+def lost_frames(measures: Measures) -> Array:
+    """For how many frames each required contact has been absent, (states, groups, objects)."""
+    count = np.arange(1, len(measures.required) + 1)[:, None, None]
+    return np.asarray(count - np.maximum.accumulate(count * (measures.touching | ~measures.required)))
 
 
-def _peaks(measures: Measures, limits: Limits) -> Iterator[Failure]:
-    for rule, holds in (
-        (Rule.REPLAY, measures.drift < limits.replay_drift),
-        (Rule.TORQUE, measures.torque <= limits.torque),
-        (
-            Rule.JOINT_LIMIT,
-            np.array([True]) if measures.overtravel is None else measures.overtravel <= limits.overtravel,
-        ),
-        (Rule.PENETRATION, (measures.depth <= limits.peak_depth).all(1)),
-    ):
-        if not holds.all():
-            yield Failure(rule, int(holds.argmin()))
+def broken_rules(measures: Measures, limits: Limits) -> Array:
+    """Which of FRAME_RULES each state breaks: bool (states, rules)."""
+    now = Tracking(*(getattr(measures, name) for name in Tracking._fields))
+    overtravel = 0 * measures.height if measures.overtravel is None else measures.overtravel
+    holds = np.c_[
+        np.r_[measures.drift < limits.replay_drift, True],
+        np.r_[measures.torque <= limits.torque, True],
+        overtravel <= limits.overtravel,
+        (measures.depth <= limits.peak_depth).all(1),
+    ]
+    return np.asarray(np.c_[iet_step(lost_frames(measures) - 1, now, limits)[1], ~holds])
 
 
 def _mean(values: Array, counted: Array | bool) -> Array:
@@ -45,7 +44,8 @@ def _mean(values: Array, counted: Array | bool) -> Array:
     return np.asarray((values * counted).sum(0) / np.maximum(counted.sum(0), 1))
 
 
-def _means(measures: Measures, limits: Limits) -> Iterator[Failure]:
+def broken_means(measures: Measures, limits: Limits) -> Iterator[tuple[Rule, Array]]:
+    """Each rule on a mean that is broken, and by how much each state is over its limit."""
     in_contact = measures.touching[:, ANY_PART]
     for rule, values, counted, limit in (
         (Rule.UNEXPLAINED_FORCE, measures.unexplained_force[:, None], np.array(True), limits.mean_unexplained_force),
@@ -54,7 +54,21 @@ def _means(measures: Measures, limits: Limits) -> Iterator[Failure]:
         (Rule.MESH_GAP, measures.mesh_gap, in_contact, limits.mean_mesh_gap),
     ):
         if not (holds := _mean(values, counted) <= limit).all():
-            yield Failure(rule, int((values[:, ~holds] <= limit).all(1).argmin()))
+            yield rule, np.nan_to_num(values[:, ~holds] - limit, nan=np.inf, posinf=np.inf).max(1)
+
+
+def failure_within(rollout: Rollout, frames: range, limits: Limits) -> Failure | None:
+    """Like `first_failure`, as if the clip had only these frames of the rollout."""
+    start = rollout.frames.start
+    measures = cut_measures(rollout.measures, range(frames.start - start, frames.stop - start))
+    if len(sudden := np.argwhere(broken_rules(measures, limits))):
+        return Failure(FRAME_RULES[sudden[0, 1]], frames[sudden[0, 0]])
+    return next((Failure(rule, frames[(over > 0).argmax()]) for rule, over in broken_means(measures, limits)), None)
+
+
+def own_failure(rollout: Rollout, limits: Limits, *, whole: bool) -> Failure | None:
+    """Missing frames count only against an attempt at the `whole` clip."""
+    return first_failure(rollout, limits) if whole else failure_within(rollout, rollout.frames, limits)
 
 
 def first_failure(rollout: Rollout, limits: Limits) -> Failure | None:
@@ -63,10 +77,9 @@ def first_failure(rollout: Rollout, limits: Limits) -> Failure | None:
     Rules on single frames come first, the earliest of them. Then come limits on means, each at the first frame over the
     limit. So `incomplete` says that all is well with the frames that the rollout has.
     """
-    measures, frames = rollout.measures, rollout.frames
-    sudden = [*_termination(measures, limits), *_peaks(measures, limits)]
-    if failure := min(sudden, key=lambda found: found.frame, default=None) or next(_means(measures, limits), None):
-        return Failure(failure.rule, frames[failure.frame])
+    frames = rollout.frames
+    if failure := failure_within(rollout, frames, limits):
+        return failure
     if frames.start > 0:
         return Failure(Rule.INCOMPLETE, 0)
     if frames.stop < max(rollout.clip_frames, limits.min_frames):

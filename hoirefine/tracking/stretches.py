@@ -1,6 +1,6 @@
 """Runs of consecutive frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -18,7 +18,15 @@ def in_blocks(per_frame: Callable[..., Array], *tracks: Array) -> Array:
 def stretches(flags: Array) -> list[range]:
     """Each unbroken run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [range(start, stop) for start, stop in edges.reshape(-1, 2)]
+    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+
+def marked(runs: Iterable[range], frames: int) -> Array:
+    """The inverse of `stretches`."""
+    flags = np.zeros(frames, bool)
+    for run in runs:
+        flags[max(run.start, 0) : max(run.stop, 0)] = True
+    return flags
 
 
 def without_blips(flags: Array, shortest: int) -> Array:

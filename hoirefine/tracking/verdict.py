@@ -1,11 +1,13 @@
 """Keep or reject a clip, with a cause that a person can act on. Needs no simulator."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.rollout import Rollout
-from hoirefine.tracking.causes import Cause, capture_faults
+from hoirefine.tracking.causes import Cause, Fault, capture_faults
 from hoirefine.tracking.iet import Rule
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.required import GROUPS
@@ -13,7 +15,7 @@ from hoirefine.tracking.rules import Failure, first_failure
 
 __all__ = ["REVISION", "Limits", "Verdict", "first_failure", "verdict"]
 
-REVISION = 2
+REVISION = 3
 # A rollout fails some frames after what made it fail.
 AFTERMATH = 15
 MORE_EFFORT = "Refine it again with more effort or another seed."
@@ -56,19 +58,30 @@ def _describe(failure: Failure, rollout: Rollout, limits: Limits) -> tuple[str, 
     return f"The {part} loses the object in frames {first} to {failure.frame}.", (first, failure.frame)
 
 
-def verdict(capture: Capture, zones: Zones, rollout: Rollout | None, limits: Limits) -> Verdict:
-    """A fatal fault of the capture rejects a clip however well it was played. `rollout` is None if none was made."""
-    faults, whole = capture_faults(capture, zones, limits), (0, capture.frames - 1)
-    if fatal := [fault for fault in faults if fault.fatal]:
-        message = " ".join([fatal[0].message, *(f"Also {fault.cause}: {fault.message}" for fault in fatal[1:])])
-        return Verdict(False, Rule.CAPTURE.value, fatal[0].cause.value, fatal[0].frames, message)
-    if rollout is None:
-        return Verdict(False, Rule.INCOMPLETE.value, Cause.OUT_OF_BUDGET.value, whole, "It has no rollout. Refine it.")
-    if (failure := first_failure(rollout, limits)) is None:
-        return Verdict(True, "", "", whole, "It passes every rule.")
+def by_capture(fatal: Sequence[Fault]) -> Verdict:
+    """The first fault is the cause. The message also has the first of each other cause, and counts the rest."""
+    first, *others = (next(alike) for _, alike in groupby(fatal, lambda fault: fault.cause))
+    words = [first.message, *(f"Also {fault.cause}: {fault.message}" for fault in others)]
+    words += [f"There are {len(fatal)} faults in all."] * (len(fatal) > len(words))
+    return Verdict(False, Rule.CAPTURE.value, first.cause.value, first.frames, " ".join(words))
+
+
+def by_rollout(failure: Failure, rollout: Rollout, faults: Sequence[Fault], limits: Limits) -> Verdict:
     what, frames = _describe(failure, rollout, limits)
     for fault in faults:
         if fault.frames[0] - AFTERMATH <= failure.frame <= fault.frames[1] + AFTERMATH:
             return Verdict(False, failure.rule.value, fault.cause.value, fault.frames, f"{what} {fault.message}")
     cause = Cause.SUPPORT_THROUGH_PENETRATION if failure.rule == Rule.PENETRATION else Cause.OUT_OF_BUDGET
     return Verdict(False, failure.rule.value, cause.value, frames, f"{what} {MORE_EFFORT}")
+
+
+def verdict(capture: Capture, zones: Zones, rollout: Rollout | None, limits: Limits) -> Verdict:
+    """On the whole clip, which a fatal fault rejects however well it was played. `rollout` is None if none was made."""
+    faults, whole = capture_faults(capture, zones, limits), (0, capture.frames - 1)
+    if fatal := [fault for fault in faults if fault.fatal]:
+        return by_capture(fatal)
+    if rollout is None:
+        return Verdict(False, Rule.INCOMPLETE.value, Cause.OUT_OF_BUDGET.value, whole, "It has no rollout. Refine it.")
+    if (failure := first_failure(rollout, limits)) is None:
+        return Verdict(True, "", "", whole, "It passes every rule.")
+    return by_rollout(failure, rollout, faults, limits)

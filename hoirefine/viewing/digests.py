@@ -13,6 +13,7 @@ from hoirefine.motion.capture import Capture, Mesh
 from hoirefine.viewing.bodies import body_solid, shapes
 from hoirefine.viewing.camera import best_side
 from hoirefine.viewing.meshes import Solid, box, simplified, solid
+from hoirefine.viewing.palette import Mark
 from hoirefine.viewing.reels import Reel
 from hoirefine.viewing.showing import telling_frame
 
@@ -22,16 +23,16 @@ LIMB_SIDES = 12
 PER_METRE, PER_UNIT = 2000, 32000
 
 
-def digest(capture: Capture, reels: Sequence[Reel], failure: tuple[int, int] | None, poses: int) -> dict[str, Any]:
+def digest(capture: Capture, reels: Sequence[Reel], failures: list[tuple[int, int]], poses: int) -> dict[str, Any]:
     """The first of the `poses` is the telling frame, and the others are spread over the clip."""
     spread = np.linspace(0, capture.frames - 1, poses - 1).round().astype(int).tolist()
-    frames = list(dict.fromkeys([telling_frame(reels, failure), *spread]))
+    frames = list(dict.fromkeys([telling_frame(reels, next(iter(failures), None)), *spread]))
     origins = reels[0].positions[frames, 0].astype(float).round(2) * [1, 1, 0]
     return {
         "frames": frames,
         "origins": origins.tolist(),
         "azimuth": round(best_side(reels[0]), 2),
-        "failure": failure,
+        "failures": failures,
         "supports": [
             {"solid": packed(box(item.half_size)), "pose": [*item.centre.tolist(), *item.rotation.tolist()]}
             for item in capture.supports
@@ -64,13 +65,14 @@ def _reel(reel: Reel, frames: list[int], origins: Array) -> dict[str, Any]:
     states, links = [reel.state(frame) for frame in frames], len(reel.links)
     marks = np.zeros((len(frames), reel.positions.shape[1], 1))
     marks[:, :links, 0] = reel.marks[states]
-    changes = np.diff(reel.lanes, axis=0, prepend=-1).T != 0
+    changes = np.diff(reel.lanes, axis=0, prepend=len(Mark)).T != 0
     step = -(-len(reel.frames) // CURVE_POINTS)
     peaks = {name: np.maximum.reduceat(errors, range(0, len(errors), step)) for name, errors in reel.errors.items()}
     return {
         "body": body_key(reel),
         "links": links,
         "span": [reel.frames.start, reel.frames.stop],
+        "gaps": [[gap.start, gap.stop] for gap in reel.gaps],
         "poses": _text(
             (reel.positions[states] - origins[:, None]) * PER_METRE, reel.rotations[states] * PER_UNIT, marks
         ),

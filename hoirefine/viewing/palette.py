@@ -24,6 +24,7 @@ PAPER, PANEL, RULE, INK, FAINT = "#f6f7f9", "#ffffff", "#e3e6eb", "#16191f", "#6
 OBJECT, SUPPORT, GHOST, FORCE = "#f0d9a2", "#cfd3d9", "#ccf7e0", "#00805f"
 TILES, SHADOW = ("#e9ebef", "#dfe2e7"), "#b9bec7"
 GOOD, BAD, BAD_WASH = "#0a66e0", "#c74600", "#fde3d3"
+PARTLY = "#5b8fc7"
 CURVE_COLOURS = {"E_h": INK, "E_o": "#c48a00"}
 
 

@@ -14,14 +14,14 @@ from hoirefine.viewing.markers import RINGS
 from hoirefine.viewing.palette import FAINT, INK, MARK_COLOURS, Mark
 from hoirefine.viewing.reels import Reel
 from hoirefine.viewing.sheet import Sheet
-from hoirefine.viewing.showing import Showing
+from hoirefine.viewing.showing import Outcome, Showing
 
 LANE, CLOCK_WIDTH = 11, 320
 
 
-def header(showing: Showing, layout: Layout, notice: str, *, overlaid: bool) -> Array:
-    """A `notice` takes the place of the verdict's message."""
-    sheet, capture, outcome = Sheet(layout.width, layout.scene_top, layout.scale), showing.capture, showing.outcome
+def header(showing: Showing, layout: Layout, outcome: Outcome, notice: str, *, overlaid: bool) -> Array:
+    """`outcome` is that of the frame on screen. A `notice` takes the place of its message."""
+    sheet, capture = Sheet(layout.width, layout.scene_top, layout.scale), showing.capture
     right = layout.across - MARGIN - sheet.length(showing.place, 13)
     sheet.write(right, 24, showing.place, 13, FAINT)
     x = sheet.write(MARGIN, 23, capture.name, 20, INK, bold=True, room=right / 2) + 16
@@ -54,7 +54,10 @@ def footer(showing: Showing, layout: Layout, keys: Iterable[tuple[str, str]]) ->
     frames = showing.capture.frames
     sheet.box(0, 0, layout.across, 1, palette.RULE)
     _legend(sheet, layout.across - MARGIN - 765)
-    if failure := showing.outcome.frames:
+    for stretch in (part.frames for part in showing.outcome.parts if part.good and part.frames):
+        left, right = layout.frame_x(np.add(stretch, [0, 1]), frames)
+        sheet.box(left + 1, BARS_TOP - 5, right - 1, BARS_TOP - 2, palette.GOOD)
+    for failure in showing.outcome.failures:
         left, right = layout.frame_x(np.add(failure, [0, 1]), frames)
         sheet.box(left - 1, BARS_TOP - 4, right + 1, BARS_BOTTOM, palette.BAD_WASH)
         sheet.box(left - 1, BARS_TOP - 5, right + 1, BARS_TOP - 2, palette.BAD)

@@ -58,8 +58,9 @@ class Player:
         self.seek(self.showing.reels[-1].worst_frame)
 
     def seek_failure(self) -> None:
-        if frames := self.showing.outcome.frames:
-            self.seek(frames[0])
+        """The next, where a clip has several."""
+        if starts := [first for first, _ in self.showing.outcome.failures]:
+            self.seek(next((first for first in starts if first > self.frame), starts[0]))
         else:
             self.notice = "Nothing fails here."
 
@@ -89,7 +90,7 @@ class Player:
             try:
                 if not rejected or self.library.is_rejected(clip):
                     self._open(clip, 0)
-                    if rejected and self.showing.outcome.frames:
+                    if rejected and self.showing.outcome.failures:
                         self.seek_failure()
                     return
             except ClipError as error:
@@ -105,7 +106,7 @@ class Player:
         self._time, self.playing = moment
 
     def decide(self, keep: bool | None) -> None:
-        self.showing = replace(self.showing, outcome=self.library.decide(self.clip, self.rollout, keep))
+        self.showing = replace(self.showing, outcome=self.library.decide(self.clip, self.rollout, keep, self.frame))
 
     def close(self) -> None:
         self.closed = True

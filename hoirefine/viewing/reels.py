@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hoirefine.motion.arrays import Array
-from hoirefine.motion.body import human
+from hoirefine.motion.body import Body, human
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import PENALIZE, PROMOTE, Zones
 from hoirefine.motion.rollout import WORLD, Contacts, Rollout
@@ -22,6 +22,7 @@ class Reel:
 
     `groups` (groups, links) says which links make up each hand. `marks` has a `Mark` for each link, and `lanes` one for
     each group. `errors` are in metres, and `badness` peaks at the worst frame. `offsets` are a subject's own bones.
+    A reel of several rollouts holds its last pose through the `gaps` between them.
     """
 
     body: str
@@ -37,6 +38,10 @@ class Reel:
     errors: dict[str, Array] = field(default_factory=dict)
     contacts: Contacts | None = None
     offsets: Array | None = None
+    gaps: tuple[range, ...] = ()
+
+    def plays(self, frame: int) -> bool:
+        return frame in self.frames and not any(frame in gap for gap in self.gaps)
 
     @property
     def worst_frame(self) -> int:
@@ -69,10 +74,10 @@ def captured(capture: Capture, zones: Zones | None) -> Reel:
     )
 
 
-def simulated(capture: Capture, zones: Zones, rollout: Rollout) -> Reel:
+def simulated(zones: Zones, rollout: Rollout, body: Body) -> Reel:
+    """Each link takes the zone of the captured joint that it follows."""
     contacts, measures, frames, links = rollout.contacts, rollout.measures, rollout.frames, len(rollout.link_names)
-    joints = _captured_joints(capture, rollout)
-    groups, labels = group_members(human())[:, joints], zones.labels[frames.start : frames.stop, joints]
+    groups, labels = group_members(body), zones.labels[frames.start : frames.stop, body.captured_joints(*body.links)]
     first, second = contacts.solids.T
     deep = (first != WORLD) & (first < links) & (second >= links) & (contacts.depth > TOLERANCE)
     sunk = np.zeros((len(frames), links), bool)
@@ -91,16 +96,6 @@ def simulated(capture: Capture, zones: Zones, rollout: Rollout) -> Reel:
         errors=errors,
         contacts=contacts,
     )
-
-
-def _captured_joints(capture: Capture, rollout: Rollout) -> list[int]:
-    """The joint whose zone each link takes: that of its name, or else the one that it stays nearest to."""
-    named = {name: joint for joint, name in enumerate(human().links)}
-    joints = capture.human.positions[rollout.frames.start : rollout.frames.stop]
-    return [
-        named[name] if name in named else int(np.linalg.norm(joints - track[:, None], axis=-1).mean(0).argmin())
-        for name, track in zip(rollout.link_names, rollout.link_positions.swapaxes(0, 1), strict=True)
-    ]
 
 
 def _marks(labels: Array, groups: Array, required: Array, touching: Array, sunk: Array) -> tuple[Array, Array]:

@@ -79,7 +79,7 @@ def paint_pane(pane: Pane, frame: int, layout: Layout, detail: Detail) -> Paint:
 
     posed = pane.cast.posed(reel.state(frame), detail)
     paints = [Paint(seen(paint.corners), paint.colours) for paint in _world(pane, posed, frame, eye, detail)]
-    if frame in reel.frames:
+    if reel.plays(frame):
         body = posed.corners[: np.searchsorted(posed.owner, len(reel.links))].reshape(-1, 3)
         paints += markers(reel, reel.state(frame), body, project, layout)
     return on_one_side(joined(paints), pane.side) if pane.side else joined(paints)
@@ -89,7 +89,7 @@ def _world(pane: Pane, posed: Solid, frame: int, eye: Array, detail: Detail) -> 
     cast, reel, axes = pane.cast, pane.cast.reel, pane.camera.axes
     state, objects = reel.state(frame), len(cast.capture.objects)
     colours = np.r_[rgb(*palette.MARK_COLOURS)[reel.marks[state]], rgb(palette.OBJECT).repeat(objects, 0)]
-    if frame not in reel.frames:  # a rollout that has ended stays as it was, faded
+    if not reel.plays(frame):  # a rollout that has ended stays as it was, faded
         colours = 0.25 * colours + 0.75 * rgb(palette.PANEL)
     shown = _facing(posed, eye, len(reel.links))
     yield lit(shown, colours[shown.owner], eye, axes)

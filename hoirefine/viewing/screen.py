@@ -21,12 +21,17 @@ class Screen:
 
     def draw(self, layout: Layout, detail: Detail) -> None:
         canvas, player, showing, panes = self.canvas, self.player, self.player.showing, self.player.panes
-        overlaid = bool(panes[0].ghost)
-        if self._panels != (wanted := (showing, layout, player.notice, overlaid)):
+        overlaid, outcome = bool(panes[0].ghost), showing.outcome.at(player.frame)
+        if self._panels != (wanted := (showing, layout, outcome, player.notice, overlaid)):
             self._panels, keys = wanted, ((key.cap, key.meaning) for key in KEYS)
             canvas.aim(layout)
             canvas.paste(
-                "header", panels.header(showing, layout, player.notice, overlaid=overlaid), 0, 0, layout, PANELS
+                "header",
+                panels.header(showing, layout, outcome, player.notice, overlaid=overlaid),
+                0,
+                0,
+                layout,
+                PANELS,
             )
             canvas.paste("footer", panels.footer(showing, layout, keys), 0, layout.scene_bottom, layout, PANELS)
         pace = f"  ·  {player.speed:g}x{'' if player.playing else ', paused'}" if layout.keys else ""

@@ -10,12 +10,23 @@ from hoirefine.viewing.reels import Reel
 
 @dataclass(frozen=True)
 class Outcome:
-    """`label` is a few words, `good` is None where nothing is judged yet, and `frames` are those of a failure."""
+    """`label` is a few words, `good` is None where nothing is judged yet, and `frames` are those of a failure.
+
+    A clip that is kept in part has `parts` instead: an outcome, with its frames, for each stretch and each gap.
+    """
 
     label: str
     good: bool | None
     message: str
     frames: tuple[int, int] | None = None
+    parts: tuple["Outcome", ...] = ()
+
+    @property
+    def failures(self) -> list[tuple[int, int]]:
+        return [each.frames for each in self.parts or (self,) if each.frames and not each.good]
+
+    def at(self, frame: int) -> "Outcome":
+        return next((each for each in self.parts if each.frames and frame <= each.frames[1]), self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +43,7 @@ class Showing:
 
     @property
     def telling_frame(self) -> int:
-        return telling_frame(self.reels, self.outcome.frames)
+        return telling_frame(self.reels, next(iter(self.outcome.failures), None))
 
 
 def telling_frame(reels: Sequence[Reel], failure: tuple[int, int] | None) -> int:
@@ -52,4 +63,4 @@ class Library(Protocol):
 
     def is_rejected(self, clip: int) -> bool: ...
 
-    def decide(self, clip: int, rollout: int, keep: bool | None) -> Outcome: ...
+    def decide(self, clip: int, rollout: int, keep: bool | None, frame: int) -> Outcome: ...

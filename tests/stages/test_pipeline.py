@@ -45,15 +45,15 @@ def test_running_everything_again_does_and_numbers_nothing(refined, refined_once
 
 
 def test_another_seed_adds_an_attempt_and_the_best_stands(refined, monkeypatch):
-    (earlier,), untouched, repair = rollouts(FIRST), rollouts(SECOND), planning.repair.repair
+    (earlier,), untouched, repair = rollouts(FIRST), rollouts(SECOND), planning.repair.repairs
 
     def give_up_half_way(capture, zones, parts, body, *rest):
-        reference, rollout = repair(capture, zones, parts, body, *rest)
+        reference, rollout = next(repair(capture, zones, parts, body, *rest))
         whole = rollout.trajectory
         half = replace(whole, qpos=whole.qpos[:6], qvel=whole.qvel[:6], ctrl=whole.ctrl[:5])
-        return reference, judge(capture, zones, body, half)
+        yield reference, judge(capture, zones, body, half)
 
-    monkeypatch.setattr(planning.repair, "repair", give_up_half_way)
+    monkeypatch.setattr(planning.repair, "repairs", give_up_half_way)
     monkeypatch.setattr(planning.Batch, "run", run_in_this_process(planning.Batch.run))
     report = hoirefine.refine(clips="sub1_*", seed=1)
     assert (report.artifact, report.kept, rollouts(FIRST)[0]) == ("refined@2", [FIRST], earlier)

@@ -28,7 +28,7 @@ TOY = parse_body(
       <body name="right" pos="0 -0.6 0.4"><joint name="right" axis="0 0 1"/><geom size="0.05"/></body>
     </body></worldbody></mujoco>""",
     """key_links = ["base"]
-    feet = ["base"]
+    feet = ["left", "right"]
     hands = ["left", "right"]
     follows = { base = "Pelvis", left = "L_Wrist", right = "R_Wrist" }
     drives = [{ joints = ["*"], kp = 10, kd = 1, max_torque = 5 }]""",

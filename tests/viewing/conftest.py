@@ -20,6 +20,7 @@ from hoirefine.motion.clip import Reference
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rollout import Trajectory
 from hoirefine.physics.scene import Scene, scene_xml
+from hoirefine.stages.bodies import played_by
 from hoirefine.store.manifest import Attempt, Entry, Fault
 from hoirefine.store.workspace import Workspace
 from hoirefine.synthetic.demo import LIFT
@@ -37,7 +38,8 @@ ROBOT = parse_body(
       <body name="claw_l" pos="0 .75 .45"><joint name="claw_l"/><geom type="sphere" size=".06"/></body>
       <body name="claw_r" pos="0 -.75 .45"><joint name="claw_r"/><geom type="sphere" size=".06"/></body>
     </body></worldbody></mujoco>""",
-    """key_links = ["base"]\nfeet = ["base"]\nhands = ["claw_l", "claw_r"]\nfollows = { base = "Pelvis" }
+    """key_links = ["base"]\nfeet = ["base", "mast"]\nhands = ["claw_l", "claw_r"]\n
+    follows = { base = "Pelvis", mast = "Chest", claw_l = "L_Wrist", claw_r = "R_Wrist" }
     drives = [{ joints = ["*"], kp = 10, kd = 1, max_torque = 5 }]""",
 )
 
@@ -54,8 +56,8 @@ def captures():
     lift = replace(floating_feet(hands_short(handle_box("b_lift", LIFT))), source="test", subject="ann")
     table = Support("table", np.array([0.9, 0.6, 0.25]), np.array([0.2, 0.2, 0.25]), UPRIGHT)
     objects = cube("<b>crate</b>", (0.8, -0.5, 0.1)), cube("@tin", (0.9, 0.6, 0.6))
-    robot = replace(rest, name="c_robot", subject="-bob", objects=objects, supports=(table,), caption=CAPTION)
-    return [rest, lift, robot, replace(rest, name="d_raw", subject="cy", approximate_body=True)]
+    crowded = replace(rest, name="c_table", subject="-bob", objects=objects, supports=(table,), caption=CAPTION)
+    return [rest, lift, crowded, replace(rest, name="d_raw", subject="cy", approximate_body=True)]
 
 
 def holding_still(workspace, entry, body, states, seed=0):
@@ -80,7 +82,7 @@ def holding_still(workspace, entry, body, states, seed=0):
 
 @pytest.fixture(scope="session")
 def curated_once(tmp_path_factory):
-    """`a_rest` and `c_robot` pass, `b_lift` fails and ends early, `d_raw` is not refined, `e_cut` unreadable."""
+    """`a_rest` and `c_table` pass, `b_lift` fails and ends early, `d_raw` is not refined, `e_cut` unreadable."""
     workspace = Workspace(tmp_path_factory.mktemp("curated") / "w", create=True)
     files, entries = workspace.files, [Entry("test", "e_cut", fault=Fault("unreadable file", "It is cut short."))]
     for c in captures():
@@ -90,9 +92,9 @@ def curated_once(tmp_path_factory):
     workspace.publish("raw", entries)
     hoirefine.contacts(workspace=workspace.path, jobs=1)
     contacts = workspace.artifact("contacts")
-    rest, lift, robot, *others = contacts.entries.values()
+    rest, lift, table, *others = contacts.entries.values()
     rest = holding_still(workspace, holding_still(workspace, rest, human(), FRAMES), human(), 8)
-    refined = rest, holding_still(workspace, lift, human(), 60), holding_still(workspace, robot, ROBOT, FRAMES)
+    refined = rest, holding_still(workspace, lift, human(), 60), holding_still(workspace, table, human(), FRAMES)
     workspace.publish("refined", [*refined, *others], [contacts], {"effort": "none"}, 7)
     return workspace.path
 
@@ -104,6 +106,16 @@ def curated(curated_once, tmp_path, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     return Workspace(shutil.copytree(curated_once, tmp_path / "w"))
+
+
+@pytest.fixture
+def by_robot(curated):
+    """The latest artifact has `c_table` as a robot plays it."""
+    contacts, file = curated.artifact("contacts"), curated.files.put(ROBOT.text)
+    entries = played_by(file, contacts.entries)
+    entries["test/c_table"] = holding_still(curated, entries["test/c_table"], ROBOT, FRAMES)
+    curated.publish("refined", entries.values(), [contacts])
+    return curated
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from hoirefine.stages.selection import current
 from hoirefine.store.decisions import read_decisions
 from hoirefine.viewing.player import Player
 
-REST, LIFT, ROBOT, RAW = range(4)
+REST, LIFT, TABLE, RAW = range(4)
 
 
 def shelf(workspace, artifact=None):
@@ -38,7 +38,7 @@ def test_a_failed_clip_that_is_kept_stays_failed_and_is_never_trained_on(curated
     summary = hoirefine.filter()
     assert summary.by_hand.kept == ["test/b_lift"] and summary.faults["test/b_lift"] == fault
     assert hoirefine.filter().artifact == summary.artifact
-    assert [clip.capture.name for clip in hoirefine.load_kept()] == ["a_rest", "c_robot"]
+    assert [clip.capture.name for clip in hoirefine.load_kept()] == ["a_rest", "c_table"]
     hoirefine.export("mujoco", tmp_path / "out")
     card = json.loads((tmp_path / "out" / "b_lift" / "clip.json").read_text())
     assert not card["kept"] and card["fault"]["cause"] == fault.cause and card["decision"]["keep"]
@@ -68,8 +68,8 @@ def test_a_decision_lapses_with_a_message_when_the_rollout_changes(curated, repa
 def test_two_viewers_keep_each_others_decisions(curated):
     one, other = shelf(curated), shelf(curated)
     one.decide(REST, 0, False)
-    other.decide(ROBOT, 0, False)
-    assert hoirefine.filter().by_hand.rejected == ["test/a_rest", "test/c_robot"]
+    other.decide(TABLE, 0, False)
+    assert hoirefine.filter().by_hand.rejected == ["test/a_rest", "test/c_table"]
     with pytest.raises(ConfigError, match="has a rollout"):
         one.decide(RAW, 0, True)
 
@@ -85,4 +85,4 @@ def test_the_viewer_passes_over_a_damaged_clip(curated):
     curated.files.path(current(curated)["test/b_lift"].attempts[0].rollout).write_bytes(b"")
     player = Player(shelf(curated), REST)
     player.go(1)
-    assert player.showing.capture.name == "c_robot" and "checksum" in player.notice
+    assert player.showing.capture.name == "c_table" and "checksum" in player.notice

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hoirefine
+from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, Mesh
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.rollout import Rollout
@@ -79,7 +80,7 @@ def test_a_simplified_mesh_keeps_its_edges():
 
 def test_faults_are_marked_on_the_parts_that_have_them(curated):
     clip = hoirefine.load("b_lift")
-    before, after = captured(clip.capture, clip.zones), simulated(clip.capture, clip.zones, clip.rollouts[0])
+    before, after = captured(clip.capture, clip.zones), simulated(clip.zones, clip.rollouts[0], human())
     hands, head = before.groups[:2].any(0), before.links.index("Head")
     for reel in (before, after):
         assert (reel.marks[55, hands] == Mark.MISSED).all() and reel.marks[55, head] == Mark.PENALIZE
@@ -91,9 +92,9 @@ def test_faults_are_marked_on_the_parts_that_have_them(curated):
     assert np.argwhere(touching.marks == Mark.PENETRATING).tolist() == [[70, head]]
 
 
-def test_a_robots_links_take_the_zones_of_the_nearest_joints(curated):
-    clip = hoirefine.load("c_robot")
-    reel = simulated(clip.capture, clip.zones, clip.rollouts[0])
+def test_a_robots_links_take_the_zones_of_the_joints_that_they_follow(by_robot):
+    clip = hoirefine.load("c_table")
+    reel = simulated(clip.zones, clip.rollouts[0], by_robot.body(by_robot.artifact("refined").entries["test/c_table"]))
     assert [np.array(reel.links)[hand].tolist() for hand in reel.groups[:2]] == [["claw_l"], ["claw_r"]]
 
 
@@ -125,6 +126,6 @@ def test_a_skimmed_record_equals_one_that_is_read_whole(curated):
         else:
             assert type(skimmed) is type(whole) and np.array_equal(skimmed, whole)
 
-    entry = curated.artifact("refined").entries["test/c_robot"]
+    entry = curated.artifact("refined").entries["test/c_table"]
     for name, cls in ((entry.capture, Capture), (entry.zones, Zones), (entry.attempts[0].rollout, Rollout)):
         assert_equal(skim(curated.files, name, cls), curated.files.get(name, cls))

@@ -94,7 +94,7 @@ def test_the_overview_counts_and_the_table_sorts_and_filters(page):
     assert shown.clips == ["a_rest"]
     shown.click("#chips button")
     shown.one("#search").send_keys("ZOË tin")
-    assert shown.clips == ["c_robot"]
+    assert shown.clips == ["c_table"]
 
 
 def test_a_clip_has_its_timeline_curves_and_picture(page):
@@ -109,19 +109,19 @@ def test_a_clip_has_its_timeline_curves_and_picture(page):
     assert shown.pixels(palette.OBJECT) != boxes
     ActionChains(shown.browser, 0).move_to_element_with_offset(shown.one("#timeline"), -360, 0).perform()
     assert shown.pixels(missed) == [0, 0]
-    for name, pictures in (("c_robot", 2), ("d_raw", 1), ("e_cut", 0)):
+    for name, pictures in (("c_table", 2), ("d_raw", 1), ("e_cut", 0)):
         ActionChains(shown.browser).send_keys(Keys.RIGHT).perform()
         assert shown.one("#name").text == name
         assert [count > 2000 for count in shown.pixels(palette.OBJECT)] == [True] * pictures
 
 
 def test_captions_and_names_stay_text(page, tmp_path):
-    shown, caption = page(), hoirefine.load("c_robot").capture.caption
+    shown, caption = page(), hoirefine.load("c_table").capture.caption
     assert {caption, "<b>crate</b>, @tin"} <= set(shown.texts("tbody td"))
     shown.click("tbody tr:nth-child(3)")
     assert shown.texts("#facts-line")[0].endswith(caption)
     assert shown.texts("img, td b") == [] and shown.browser.title == "hoirefine report"
-    row = table(tmp_path / "r.csv")["c_robot"]
+    row = table(tmp_path / "r.csv")["c_table"]
     assert (row["caption"], row["subject"], row["objects"]) == (f"'{caption}", "'-bob", "<b>crate</b>; @tin")
 
 

@@ -29,8 +29,8 @@ def halves(path, colour):
 
 
 def test_another_body_with_two_objects_and_a_support(curated, command, tmp_path):
-    done = command("view", "c_robot", "--save", tmp_path / "new" / "a.PNG", "--size", "480x300", "--json")
-    assert json.loads(done.stdout)["clip"] == "test/c_robot" and done.stderr == ""
+    done = command("view", "c_table", "--save", tmp_path / "new" / "a.PNG", "--size", "480x300", "--json")
+    assert json.loads(done.stdout)["clip"] == "test/c_table" and done.stderr == ""
     left, right = halves(tmp_path / "new" / "a.PNG", palette.OBJECT)
     assert left > 200 and right == pytest.approx(left, rel=0.3)
     left, right = halves(tmp_path / "new" / "a.PNG", palette.FORCE)

@@ -129,7 +129,7 @@ def test_one_key_keeps_or_rejects_and_the_filter_records_it(window, curated):
     summary = shown.close()
     assert (summary["clip"], summary["rollout"]) == ("test/a_rest", 2)
     assert (summary["kept"], summary["rejected"]) == (["test/b_lift"], ["test/a_rest"])
-    assert [clip.capture.name for clip in hoirefine.load_kept()] == ["c_robot"]
+    assert [clip.capture.name for clip in hoirefine.load_kept()] == ["c_table"]
     assert curated.artifact("filtered").entries["test/b_lift"].kept_by_hand
 
 

@@ -42,9 +42,12 @@ function drawClip(row) {
   $("facts-line").textContent = [row.subject, ...row.objects, row.split, row.approximate_body && "approximate body", row.caption].filter(Boolean).join(" · ");
   $("badge").replaceChildren(badge(row));
   $("message").replaceChildren(html("b", {}, row.cause), " ", row.standing === "kept" ? "It passes every rule." : row.message);
+  if (row.stretches.length) $("message").replaceChildren(`Frames ${row.stretches.join(", ")} pass every rule.`);
+  const gap = ({ frames, cause, message }) => html("li", {}, html("b", {}, `${frames.join("-")}: ${cause}.`), " ", message);
+  $("left-out").replaceChildren(...(digest?.leftOut ?? []).map(gap));
   $("notes").textContent = [
     row.decision === "lapsed" && "A decision has lapsed, since the rollout has changed",
-    row.rollouts && `${row.rollouts > 1 ? `Best of ${row.rollouts} rollouts` : "One rollout"}, seed ${row.seed}`,
+    row.rollouts && `${row.rollouts > 1 ? `${row.stretches.length ? "" : "Best of "}${row.rollouts} rollouts` : "One rollout"}, seed ${row.seed}`,
     row.assumed_masses.length && `Assumed: ${row.assumed_masses.join(", ")}`,
     ...row.notes,
   ].filter(Boolean).map((note) => `${note}.`).join(" ");

@@ -3,11 +3,11 @@
 const $ = (id) => document.getElementById(id);
 const facts = JSON.parse($("facts").textContent);
 const colours = facts.colours;
-const STANDINGS = { kept: colours.good, dropped: colours.bad, pending: colours.faint };
+const STANDINGS = { kept: colours.good, partly: colours.partly, dropped: colours.bad, pending: colours.faint };
 
 const clips = facts.rows.map((values) => {
   const row = Object.fromEntries(facts.columns.map((column, index) => [column, values[index]]));
-  row.standing = row.verdict.startsWith("kept") ? "kept" : row.cause ? "dropped" : "pending";
+  row.standing = row.stretches.length ? "partly" : row.verdict.startsWith("kept") ? "kept" : row.cause ? "dropped" : "pending";
   row.words = values.flat().filter((value) => typeof value === "string").join("\n").toLowerCase();
   return row;
 });

@@ -47,7 +47,7 @@ $("previous").onclick = () => open(opened - 1);
 $("next").onclick = () => open(opened + 1);
 $("close").onclick = () => $("clip").close();
 $("clip").onkeydown = (event) => open(opened + ({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? Infinity));
-legend("tally-legend", Object.entries(STANDINGS));
+legend("tally-legend", Object.entries(STANDINGS).map(([name, colour]) => [name.replace("partly", "kept in part"), colour]));
 legend("figure-legend", [["before", colours.shadow], ["after", colours.good]]);
 legend("mark-legend", colours.mark_names.map((name, mark) => [name, colours.mark_colours[mark]]));
 drawCurves();

@@ -12,11 +12,13 @@ const manySources = new Set(clips.map((row) => row.source)).size > 1;
 function drawTotals(rows) {
   const those = (standing) => rows.filter((row) => row.standing === standing);
   const share = (some) => (rows.length ? `, ${Math.round((100 * some.length) / rows.length)}%` : "");
-  const seconds = sum(those("kept").map((row) => row.frames)) / facts.fps;
+  const seconds = sum(rows.map((row) => row.kept_frames)) / facts.fps;
+  const stretches = sum(rows.map((row) => row.stretches.length));
   const byHand = rows.filter((row) => row.verdict.endsWith("by hand")).length;
   const totals = [
     [whole(rows.length), rows.length < clips.length ? `of ${whole(clips.length)} clips` : "clips"],
     [whole(those("kept").length), `kept${share(those("kept"))}`],
+    ...(those("partly").length ? [[whole(those("partly").length), `kept in part, as ${whole(stretches)} stretch${stretches === 1 ? "" : "es"}`]] : []),
     [whole(those("dropped").length), `dropped${share(those("dropped"))}`],
     [whole(those("pending").length), "not refined yet"],
     [whole(byHand), "decided by hand"],
@@ -30,7 +32,7 @@ function tallyCard(facet, rows, choose) {
   const tallies = new Map();
   for (const row of rows) {
     for (const name of FACETS[facet](row)) {
-      if (!tallies.has(name)) tallies.set(name, { name, all: 0, kept: 0, dropped: 0, pending: 0 });
+      if (!tallies.has(name)) tallies.set(name, { name, all: 0, kept: 0, partly: 0, dropped: 0, pending: 0 });
       tallies.get(name).all++;
       tallies.get(name)[row.standing]++;
     }
@@ -45,7 +47,7 @@ function tallyCard(facet, rows, choose) {
       html("span", {}, facet === "cause" ? whole(tally.all) : `${whole(tally.kept)} of ${whole(tally.all)}`));
   const cut = tallies.size > MOST_TALLIES ? `: the ${MOST_TALLIES} with most dropped` : "";
   return html("div", { class: "card", id: `by-${facet}` },
-    html("h3", {}, `${facet === "cause" ? "Dropped" : "Kept"}, by ${facet}${cut}`),
+    html("h3", {}, `${facet === "cause" ? "Not kept whole" : "Kept"}, by ${facet}${cut}`),
     html("div", { class: "tallies" }, sorted.length ? sorted.map(line) : html("span", { class: "faint" }, "None")));
 }
 
@@ -86,8 +88,8 @@ function drawLineage() {
   const folded = (title, pairs) => (Object.keys(pairs).length ? html("details", {}, html("summary", {}, title), list(pairs)) : []);
   const card = (made) =>
     html("div", { class: "card" }, html("h3", {}, made.name),
-      list({ made: `${made.created.slice(0, 16).replace("T", " ")} UTC`, from: Object.keys(made.parents).join(", ") || "the source's files", clips: made.clips, seed: made.seed ?? "none", format: made.format_version }),
+      list({ made: `${made.created.slice(0, 16).replace("T", " ")} UTC`, from: Object.keys(made.parents).join(", ") || "the source's files", clips: made.clips, ...(made.body_file && { body: made.body }), seed: made.seed ?? "none", format: made.format_version }),
       folded("Settings", made.settings), folded("Libraries", made.libraries), folded("Checksums of its inputs", made.parents));
   $("lineage").replaceChildren(...[...facts.lineage].reverse().sort((a, b) => collator.compare(a.created, b.created)).map(card));
-  $("artifact").textContent = `${facts.lineage[0].name}, made ${facts.lineage[0].created.slice(0, 10)}`;
+  $("artifact").textContent = `${facts.lineage[0].name}${facts.lineage[0].body_file ? `, body ${facts.lineage[0].body}` : ""}, made ${facts.lineage[0].created.slice(0, 10)}`;
 }

@@ -41,7 +41,7 @@ function placed(numbers, place) {
 function scene(digest, reel, pose) {
   const count = reel.links + digest.meshes.length, frame = digest.frames[pose];
   const numbers = unpacked(reel.poses).subarray(pose * count * POSE);
-  const fade = frame < reel.span[0] || frame >= reel.span[1] ? 0.75 : 0;
+  const fade = frame < reel.span[0] || frame >= reel.span[1] || reel.gaps.some(([start, stop]) => start <= frame && frame < stop) ? 0.75 : 0;
   const places = Array.from({ length: count }, (_, index) => {
     const own = Array.from(numbers.subarray(index * POSE, (index + 1) * POSE));
     return {

@@ -8,6 +8,7 @@ function lanes(reel, title, top, x) {
   const lane = ([starts, marks], row) => {
     const y = top + row * TIMELINE.lane;
     const run = (mark, index) => {
+      if (mark < 0) return [];
       const [first, end] = [reel.span[0] + starts[index], index + 1 < starts.length ? reel.span[0] + starts[index + 1] : reel.span[1]];
       const inset = mark > PROMOTE ? 0 : 3, fill = mark === NEUTRAL ? colours.rule : colours.mark_colours[mark];
       return svg("rect", { x: x(first), y: y + inset, width: x(end) - x(first), height: TIMELINE.lane - 1 - 2 * inset, fill, "data-mark": mark });
@@ -36,7 +37,7 @@ function drawTimeline(digest, frames, point) {
   const x = (frame) => TIMELINE.left + (frame * (TIMELINE.width - TIMELINE.left)) / frames;
   const block = facts.groups.length * TIMELINE.lane + 8, top = 6 + block * digest.reels.length;
   const bottom = top + (digest.reels.length > 1 ? TIMELINE.curves : 0);
-  const failure = digest.failure && svg("rect", { x: x(digest.failure[0]), width: x(digest.failure[1] + 1) - x(digest.failure[0]), height: bottom, fill: colours.bad_wash });
+  const failures = digest.failures.map(([first, last]) => svg("rect", { x: x(first), width: x(last + 1) - x(first), height: bottom, fill: colours.bad_wash }));
   const playhead = svg("rect", { width: 2, height: bottom, fill: colours.ink });
   const onpointermove = (event) => {
     const box = event.currentTarget.getBoundingClientRect();
@@ -45,7 +46,7 @@ function drawTimeline(digest, frames, point) {
   };
   $("timeline").replaceChildren(
     svg("svg", { viewBox: `0 0 ${TIMELINE.width} ${bottom + 16}`, onpointermove },
-      failure ?? [], digest.reels.map((reel, index) => lanes(reel, REEL_TITLES[index], 6 + block * index, x)), curves(digest.reels.at(-1), top, x),
+      failures, digest.reels.map((reel, index) => lanes(reel, REEL_TITLES[index], 6 + block * index, x)), curves(digest.reels.at(-1), top, x),
       svg("rect", { x: x(0), y: bottom, width: x(frames) - x(0), height: 1, fill: colours.rule }),
       svg("text", { x: x(0), y: bottom + 14 }, "0 s"), svg("text", { x: x(frames), y: bottom + 14, "text-anchor": "end" }, `${tenths(frames / facts.fps)} s`), playhead));
   return (frame) => playhead.setAttribute("x", x(frame + 0.5) - 1);
