@@ -18,7 +18,7 @@ from hoirefine.stages.distilling import Distiller
 from hoirefine.stages.filter import limits_in_force
 from hoirefine.stages.guiding import Guided, Recipe, guide_clips
 from hoirefine.stages.holding_out import held_out
-from hoirefine.stages.pupils import judged_for, stored_body, with_stretches
+from hoirefine.stages.pupils import judged_for, with_stretches
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, as_json, read_settings
 from hoirefine.stages.training import Trained, choose_site, latest, seconds_of
@@ -74,7 +74,7 @@ def distill(
     batch = Batch(opened := Workspace(workspace), jobs, progress=progress)
     robot = choose_body(opened, body or HUMAN, body_file) if body or body_file else latest_body(opened)
     parents = [_teachers(opened, robot)] if learning.teachers else []
-    (site := choose_site(batch, sim, isaac_python)).require(stored_body(opened, robot), learning.randomise)
+    (site := choose_site(batch, sim, isaac_python)).require(opened.files.get_body(robot), learning.randomise)
     (source, judged), limits = judged_for(batch, settings, robot), limits_in_force(opened, settings)
     test = held_out(list(judged.values()), split, test_subjects)
     chosen = [entry for entry in select(judged.values(), clips) if entry.id not in test]
@@ -104,7 +104,7 @@ def distill(
 def _teachers(workspace: Workspace, robot: str | None) -> Artifact:
     if names := [name for name in workspace.names("teachers") if workspace.header(name).body_file == robot]:
         return workspace.artifact(names[-1], ["teachers"])
-    name = stored_body(workspace, robot).name
+    name = workspace.files.get_body(robot).name
     option = f" --body {name}" if robot else ""
     raise WorkspaceError(
         f"{workspace.path} has no teachers for the {name} yet. Run `hoirefine refine --teachers N{option}` first."

@@ -20,9 +20,9 @@ from hoirefine.stages.bodies import latest_body
 from hoirefine.stages.examining import Exam, Result, Taken
 from hoirefine.stages.exams import Exams, of_student, of_teachers
 from hoirefine.stages.export import folder_names
-from hoirefine.stages.filter import limits_in_force
-from hoirefine.stages.pupils import judged_for, stored_body, with_stretches
-from hoirefine.stages.selection import Clips, select
+from hoirefine.stages.filter import judge_clips, limits_in_force
+from hoirefine.stages.pupils import judged_for, with_stretches
+from hoirefine.stages.selection import Clips, current, select
 from hoirefine.stages.settings import Config, as_json, read_settings
 from hoirefine.stages.students import body_file_for, find_student
 from hoirefine.stages.wording import count, duration
@@ -87,11 +87,15 @@ def evaluate(
     ranges = _ranges(getattr(settings, what).randomise, what, bool(export)) if randomise else TRUE_SCENE
     batch = Batch(opened := Workspace(workspace), jobs, progress=progress)
     limits, student = limits_in_force(opened, settings), find_student(opened, checkpoint) if what == "student" else None
-    if not student:
+    if student:
+        robot = body_file_for(opened, student[1])
+        chosen = select(judged_for(batch, settings, robot)[1].values(), clips)
+    else:
         opened.artifact("teachers", ["teachers"])
-    robot = body_file_for(opened, student[1]) if student else latest_body(opened)
-    chosen = select(judged_for(batch, settings, robot)[1].values(), clips)
-    entries, body = {entry.id: entry for entry in with_stretches(batch, chosen)}, stored_body(opened, robot).name
+        robot, found = latest_body(opened), select(current(opened).values(), clips)
+        judged = judge_clips(batch, (entry for entry in found if entry.attempts), limits)[0]
+        chosen = [judged.get(entry.id, entry) for entry in found]
+    entries, body = {entry.id: entry for entry in with_stretches(batch, chosen)}, opened.files.get_body(robot).name
     exam = partial(Exam, opened, limits=limits, seed=seed, mass_scale=mass_scale, ranges=ranges)
     if student:
         sections = of_student(batch, list(entries.values()), *student, limits, mass_scale, exam)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from hoirefine.motion.body import Body, human
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.bodies import latest_body, played_by
 from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
@@ -10,13 +9,8 @@ from hoirefine.stages.selection import can_be_judged, carried_over
 from hoirefine.stages.settings import Settings
 from hoirefine.stages.stretches import stretch_entries
 from hoirefine.store.manifest import Artifact, Entry
-from hoirefine.store.workspace import Workspace
 
 LONGEST_TRIED = 600  # frames
-
-
-def stored_body(workspace: Workspace, robot: str | None) -> Body:
-    return workspace.files.get_body(robot) if robot else human()
 
 
 def judged_for(batch: Batch, settings: Settings, body: str | None) -> tuple[Artifact, dict[str, Entry]]:

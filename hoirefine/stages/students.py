@@ -5,7 +5,6 @@ from pathlib import Path
 from hoirefine.errors import ConfigError, WorkspaceError
 from hoirefine.learning.bodies import require_body
 from hoirefine.learning.records import Card, read_card
-from hoirefine.stages.pupils import stored_body
 from hoirefine.store.workspace import ARTIFACT_NAME, MARKER, Workspace
 
 
@@ -32,5 +31,5 @@ def body_file_for(workspace: Workspace, card: Card) -> str | None:
     refined = [workspace.header(name).body_file for name in workspace.names("refined")]
     own = workspace.files.put(card.robot) if card.robot else None
     if refined and own not in refined:
-        require_body(card, stored_body(workspace, refined[-1]))
+        require_body(card, workspace.files.get_body(refined[-1]))
     return own

@@ -15,7 +15,6 @@ from hoirefine.stages import performing
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.grouping import group_clips, subject_of
 from hoirefine.stages.guiding import SECONDS_PER_MOTION_SECOND, Guided, Recipe, guide_clips
-from hoirefine.stages.pupils import stored_body
 from hoirefine.stages.selection import carried_over
 from hoirefine.stages.settings import as_json
 from hoirefine.stages.summary import TeacherSummary
@@ -52,7 +51,7 @@ class School:
     robot: str | None = None
 
     def __post_init__(self) -> None:
-        body = stored_body(self.batch.workspace, self.robot)
+        body = self.batch.workspace.files.get_body(self.robot)
         self.site.require(with_hands(body, self.config.hands), self.config.randomise)
 
     def teach(self, parent: Artifact, entries: Sequence[Entry]) -> Taught:
