@@ -15,7 +15,7 @@ from hoirefine.physics.studs import with_studs
 
 TIMESTEP = 1 / (2 * FPS)
 SKIN = 0.002  # solids touch from this far apart, so that pressing ones do not overlap
-STOP_MARGIN = 0.02  # radians
+STOP_MARGIN = 0.04  # radians
 GRIP_FRICTION = 1.0
 BODY_FRICTION = 0.5
 OBJECT_FRICTION = 0.4

@@ -1,12 +1,13 @@
 """A hand's path into each grasp and out of it, in the object's frame, that does not knock the object."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import unit
+from hoirefine.repair.closing import opened
 from hoirefine.repair.grasps import Hold
 from hoirefine.repair.hand import REACH, Hand
 from hoirefine.repair.tracks import Track, closeness, fill_between, smooth_track
@@ -14,19 +15,33 @@ from hoirefine.tracking.stretches import stretches
 
 _COMPASS = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]))
 # In frames, counted from the grasp.
-BENDING, BRAKING, CLOSING = 18, 7, 10
+BENDING, BRAKING, CLOSING, ENCLOSING = 18, 7, 10, 6
 DETOUR, WIDEST, OPENED = 18, 6, 3
 # In metres. A knock, a swerve and opening the fingers fully each cost about 1.
 CLEARANCE, KNOCK, SWERVE = 0.014, 0.005, 0.03
 STRIDES = (0.05, 0.025)
 
 
-def _direct(hand: Hand, captured: Track, loose: Array, holds: Sequence[Hold], holding: Array) -> tuple[Track, Array]:
+def _in_place(holds: Sequence[Hold], holding: Array) -> list[range]:
+    """The frames in which the hand is at each grasp. One that holds alone comes early to close, and stays to open."""
+    edges = [0, *((one.frames.stop + other.frames.start) // 2 for one, other in pairwise(holds)), len(holding)]
+    return [
+        range(max(hold.frames.start - ENCLOSING * hold.lone, low), min(hold.frames.stop + ENCLOSING * hold.lone, high))
+        for hold, (low, high) in zip(holds, pairwise(edges), strict=True)
+    ]
+
+
+def _direct(hand: Hand, captured: Track, loose: Array, stays: dict[Hold, range], holding: Array) -> tuple[Track, Array]:
     """The captured path of the hand's centre, bent so that it comes to rest in each grasp, and the finger angles."""
     change, fingers = np.zeros((len(holding), 6)), np.zeros((len(holding), len(hand.joints)))
-    for hold in holds:
-        change[hold.frames] = captured.at(hold.frames).change_to(hold.fits.wrists.at(hold.choice).carry(hand.middle))
-        fingers[hold.frames] = hold.fits.fingers[hold.choice]
+    for hold, frames in stays.items():
+        centre, fingers[frames] = hold.fits.wrists.at(hold.choice).carry(hand.middle), hold.fits.fingers[hold.choice]
+        change[frames] = captured.at(frames).change_to(centre)
+        if frames != hold.frames:
+            shift, wide = opened(hand, centre, hold.fits.fingers[hold.choice])
+            share = 1 - closeness(np.isin(frames, hold.frames), ENCLOSING)[:, None]
+            change[frames, :3] += share * shift
+            fingers[frames] += share * (wide - fingers[frames])
     path = captured.shifted(fill_between(change, holding) * closeness(holding, BENDING)[:, None])
     rests = Track(*(fill_between(part, holding) for part in smooth_track(path, 0.1)))
     rests = Track(rests.positions, unit(rests.rotations))
@@ -68,7 +83,9 @@ def hand_path(
 ) -> tuple[Track, Array, dict[Hold, float]]:
     """Poses of the hand's centre and finger angles, for each frame. `loose` are the angles away from any grasp."""
     hand = holds[0].hand
-    path, fingers = _direct(hand, captured, loose, holds, holding)
+    stays = dict(zip(holds, _in_place(holds, holding), strict=True))
+    holding = np.isin(np.arange(len(holding)), np.concatenate(list(stays.values())))
+    path, fingers = _direct(hand, captured, loose, stays, holding)
     costs = dict.fromkeys(holds, 0.0)
     for free in stretches(~holding):
         for grasp, step in ((free.start - 1, 1), (free.stop, -1)):
@@ -80,5 +97,5 @@ def hand_path(
                 shift, turn, cost = _detour(hand, path.at(frames), fingers[frames], away, length, brushing[frames])
                 path.positions[frames] += shift
                 fingers[frames] += turn
-                costs[next(hold for hold in holds if grasp in hold.frames)] += cost
+                costs[next(hold for hold in holds if grasp in stays[hold])] += cost
     return path, fingers, costs

@@ -6,25 +6,30 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.repair.hand import Hand
-from hoirefine.repair.hand_fit import Fits, fit_hand
+from hoirefine.repair.hand_fit import Fits, fit_hand, refit_hand
 from hoirefine.repair.loads import Loads, friction_edges, least_forces
 from hoirefine.repair.tracks import Track, smooth
 
 # A grasp has to bear the load and a jolt, which is along another axis in each sampled frame.
 _JOLTS = np.vstack([np.eye(6), -np.eye(6)])
-WIDER = 2.0
+WIDER, PARENTS = 2.0, 6
 JOLT = 0.6  # of the object's weight
 SAFE_FRICTION = 0.6
 TIP_STRENGTH, FINGER_STRENGTH = 0.5, 0.7  # the palm's is 1
 FADING_GAP = 0.008
-EFFORT_COST, NO_TOUCH_COST = 3.0, 10.0
+EFFORT_COST, LONE_EFFORT_COST, NO_TOUCH_COST = 3.0, 6.0, 10.0
+FINGER_RADIUS, COSTLY_BURIAL = 0.008, 0.008  # metres
 # The squeeze on each edge of a friction cone: newtons, and a share of the object's weight.
 SQUEEZE, SQUEEZE_SHARE = 1.6, 0.02
 LEANING_SHARE = 0.5
 
 
 class Hold:
-    """One hand on one object for some frames. `choice` is the fit in use; `penalties` count against each fit."""
+    """One hand on one object for some frames. `choice` is the fit in use; `penalties` count against each fit.
+
+    A `lone` hand holds the object in the air without the other. `grounds` are planes in the object's frame, each as
+    its normal and offset, on which the object rests at some time in the hold.
+    """
 
     def __init__(
         self,
@@ -36,14 +41,23 @@ class Hold:
         loads: Loads,
         fingers: Array | None = None,
     ) -> None:
-        """`captured` is the wrist's pose in the object's frame, and `fingers` are their angles if those are captured."""
+        """`captured` is the wrist's pose in the object's frame. `fingers` are their angles, if those are captured."""
         self.side, self.item, self.frames = side, item, frames
         self.hand, self.captured, self.loads, self.fingers = hand, captured, loads, fingers
         self.penalties, self.searches, self.effort = np.zeros(0), 0, np.inf
+        self.scores, self.lone, self.grounds = np.zeros(0), False, np.zeros((0, 4))
 
     def search(self, count: int, rng: np.random.Generator) -> None:
         """Add fits. Later searches look further from the capture."""
-        found = fit_hand(self.hand, self.captured, count, WIDER if self.searches else 1, rng, self.fingers)
+        self._add(fit_hand(self.hand, self.captured, count, WIDER if self.searches else 1, rng, self.fingers))
+
+    def vary(self, count: int, rng: np.random.Generator) -> None:
+        """Add fits like the best so far."""
+        parents = np.resize(self.scores.argsort()[:PARENTS], count)
+        self._add(refit_hand(self.hand, self.captured, self.fits, parents, rng, self.fingers))
+
+    def _add(self, found: Fits) -> None:
+        count = len(found.costs)
         self.fits: Fits = self.fits.joined(found) if self.searches else found
         self.searches += 1
         # Fingertips, and links short of the surface, count for less.
@@ -53,7 +67,9 @@ class Hold:
         strength *= strength > 0.1
         pushes = self.loads.pushes(self.fits.points[:, :, None], friction_edges(-self.fits.normals, SAFE_FRICTION))
         self.pushes = (pushes * strength[..., None, None]).reshape(len(strength), -1, 6)
-        self.penalties = np.r_[self.penalties, np.where(strength[-count:].any(1), 0, NO_TOUCH_COST)]
+        depths = FINGER_RADIUS - found.centres @ self.grounds[:, :3].T - self.grounds[:, 3]
+        buried = (depths.max((1, 2), initial=0) / COSTLY_BURIAL) ** 2
+        self.penalties = np.r_[self.penalties, np.where(strength[-count:].any(1), 0, NO_TOUCH_COST) + buried]
         self.choice = int((self.fits.costs + self.penalties).argmin())
 
 
@@ -75,7 +91,8 @@ def choose(hold: Hold, holds: Sequence[Hold]) -> None:
     pushes = np.concatenate([np.repeat(hold.pushes, len(frames), axis=0), np.tile(helping, (count, 1, 1))], axis=1)
     efforts = least_forces(np.tile(loads.needed[frames] + JOLT * _JOLTS, (count, 1)), pushes).effort
     efforts = np.sqrt((efforts.reshape(count, -1) ** 2).mean(1))
-    hold.choice = int((hold.fits.costs + hold.penalties + EFFORT_COST * efforts).argmin())
+    hold.scores = hold.fits.costs + hold.penalties + (LONE_EFFORT_COST if hold.lone else EFFORT_COST) * efforts
+    hold.choice = int(hold.scores.argmin())
     hold.effort = efforts[hold.choice]
 
 

@@ -14,7 +14,7 @@ from hoirefine.repair.tracks import Track
 
 # How far the starts are scattered: metres and radians, along the fingers, back from the palm, and in closure.
 SCATTER, DEEPER, STAND_OFF, CLOSURE = (0.025, 0.3), 0.09, 0.04, 3
-FINGER_SCATTER = 0.25
+FINGER_SCATTER, VARIATION = 0.25, (0.008, 0.15)
 # Each step draws the links to the surface this hard. The first ones only undo overlap.
 PULLS = (0, 0, 0.3, 0.7, 1, 1, 1, 1, 0.7, 0.5, 0.3)
 KNUCKLE_PULL, FADING_GAP, OVERLAP_WEIGHT = 0.7, 0.02, 4.0
@@ -35,6 +35,7 @@ class Fits:
     normals: Array
     gaps: Array
     costs: Array
+    centres: Array  # of the links
 
     def joined(self, other: "Fits") -> "Fits":
         wrists = Track(*map(np.concatenate, zip(self.wrists, other.wrists, strict=True)))
@@ -102,6 +103,23 @@ def fit_hand(
     closed = -hand.open * rng.uniform(0, CLOSURE, (count, 1))
     if fingers is not None:
         qpos[::2, 7:-7] = closed[::2] = fingers
+    return _settle(hand, captured, fingers, qpos, anchor, closed)
+
+
+def refit_hand(
+    hand: Hand, captured: Track, fits: Fits, parents: Array, rng: np.random.Generator, fingers: Array | None
+) -> Fits:
+    """A variation on each of these fits."""
+    middle = fits.wrists.at(parents).carry(hand.middle)
+    middle = middle.shifted(rng.standard_normal((len(parents), 6)) * np.repeat(VARIATION, 3))
+    closed = fits.fingers[parents] + rng.standard_normal((len(parents), len(hand.joints))) * FINGER_SCATTER
+    qpos = np.tile(hand.rest, (len(parents), 1))
+    qpos[:, :7], qpos[:, 7:-7] = np.hstack(hand.wrists(middle)), np.clip(closed + hand.open / 3, *hand.ranges)
+    return _settle(hand, captured, fingers, qpos, middle, closed - hand.open / 2)
+
+
+def _settle(hand: Hand, captured: Track, fingers: Array | None, qpos: Array, anchor: Track, closed: Array) -> Fits:
+    count = len(qpos)
     for pull in PULLS:
         qpos = _step(hand, qpos, anchor, pull, closed)
     gaps = hand.nearness(qpos)
@@ -116,4 +134,13 @@ def fit_hand(
     half = gaps.normals[chosen] * (np.minimum(distances, 1) - SKIN)[..., None] / 2
     poses, links = hand.kinematics.poses(qpos), hand.scene.links
     pads = unrotate(poses.rotations[:, links], gaps.points[chosen] + half - poses.positions[:, links])
-    return Fits(wrists, qpos[:, 7:-7], pads, gaps.points[chosen] - half, gaps.normals[chosen], distances - SKIN, costs)
+    return Fits(
+        wrists,
+        qpos[:, 7:-7],
+        pads,
+        gaps.points[chosen] - half,
+        gaps.normals[chosen],
+        distances - SKIN,
+        costs,
+        poses.centres[:, links],
+    )

@@ -11,8 +11,8 @@ STEADY = 0.05  # metres
 LATEST, READY = 5, 6  # frames after the contact is required, and before the object moves
 
 
-def _steady(places: Array, required: Array) -> list[range]:
-    found, pending = [], stretches(bridged(required, LONGEST_LAPSE))
+def _steady(places: Array, required: Array, taken: Array) -> list[range]:
+    found, pending = [], stretches(bridged(required, LONGEST_LAPSE) & ~taken)
     while pending:
         run = pending.pop()
         if len(run) < SHORTEST:
@@ -35,7 +35,10 @@ def _spare(frames: range, required: Array, driven: Array) -> int:
     return int(max(min(LATEST - waited, idle - READY, (len(frames) - SHORTEST) // 3), 0))
 
 
-def hold_frames(places: Array, required: Array, driven: Array) -> list[range]:
-    """`places` (frames, 3) is the hand in the object's frame; `driven` says when the object needs moving."""
-    runs = _steady(places, required)
+def hold_frames(places: Array, required: Array, driven: Array, taken: Array) -> list[range]:
+    """`places` (frames, 3) is the hand in the object's frame, and `driven` says when the object needs moving.
+
+    In the frames that are `taken`, the hand holds something else.
+    """
+    runs = _steady(places, required, taken)
     return [range(r.start + _spare(r, required, driven), r.stop - _spare(r[::-1], required, driven)) for r in runs]

@@ -12,6 +12,7 @@ from hoirefine.physics.kinematics import Kinematics
 from hoirefine.physics.nearness import Nearness
 from hoirefine.repair.residuals import Rows, gap_rows, normal_equations, position_rows, rotation_rows
 from hoirefine.repair.retarget import grip_centre
+from hoirefine.repair.touches import FIRST_SEAT
 from hoirefine.repair.tracks import Track
 
 WINDOW, OVERLAP = 400, 30
@@ -90,11 +91,12 @@ class Fitter:
     def _gap_rows(self, qpos: Array, targets: Targets, window: slice, weight: float) -> Rows:
         gaps, links = self.nearness(qpos), self.scene.links
         upper, lower = np.moveaxis(gaps.bodies, -1, 0)
-        link = np.arange(len(qpos))[:, None], np.clip(lower - 1, 0, len(links) - 1)
+        link = np.arange(len(qpos))[:, None], np.clip(np.where(lower == 0, upper, lower) - 1, 0, len(links) - 1)
         at_object = (upper > links[-1]) & np.isin(lower, links)
         wanted = np.where(at_object, targets.clearance[window][link], np.where(lower == 0, 0, SELF_CLEARANCE))
         weights = weight * ((gaps.distances < wanted) & (at_object | np.isin(upper, links)))
-        groups = targets.seeking[window][link] * at_object
+        groups = targets.seeking[window][link]
+        groups = groups * (at_object | (lower == 0) & np.isin(upper, links) & (groups >= FIRST_SEAT))
         for group in np.unique(groups[groups > 0]):
             distances = np.where(groups == group, gaps.distances, np.inf)
             weights[(distances == distances.min(1, keepdims=True)) & (groups == group)] = weight * SEEKING

@@ -1,4 +1,4 @@
-"""Put each object on what bears it, be that the floor, a support or another object, and keep a tool's parts together."""
+"""Put each object on what bears it, the floor, a support or another object, and keep a tool's parts together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,10 +22,11 @@ CLEAR = 0.1  # metres above its ground, from which an object may be moved freely
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """`heights` are over the object's ground. `bearers` names it: an object's index, SUPPORT or FLOOR."""
+    """The object is `heights` over its ground, which is `levels` high. `bearers` are objects, SUPPORT or FLOOR."""
 
     track: Track
     heights: Array
+    levels: Array
     bearers: Array
     loads: Loads
 
@@ -87,7 +88,8 @@ def place_objects(scene: Scene, capture: Capture, parts: Sequence[ConvexParts], 
             weighs = (hanging[other, i] | (bearers[other] == i) & (heights[other] < RESTING_HEIGHT)) & ~held[:, other]
             if weighs.any():
                 loads[i].add(alone[other] * smooth(weighs * 1.0, 1)[:, None])
-    return [Placed(*each) for each in zip(tracks, heights, bearers, loads, strict=True)]
+    levels = [lowest(tracks[i], parts[i].vertices) - heights[i] for i in count]
+    return [Placed(*each) for each in zip(tracks, heights, levels, bearers, loads, strict=True)]
 
 
 def moved_together(capture: Capture, placed: Sequence[Placed], wishes: Array, held: Array) -> Array:

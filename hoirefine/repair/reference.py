@@ -1,6 +1,6 @@
 """Prepare the motion that the planner follows: feet on the floor, hands on the object, nothing overlapping."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +23,9 @@ from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
 from hoirefine.repair.placing import moved_together, place_objects
 from hoirefine.repair.retarget import retargeted
-from hoirefine.repair.touches import leaning_links, seated_links, seeking_groups
+from hoirefine.repair.searching import find_grasps, search_again
+from hoirefine.repair.sitting import seated_joints, sit_up
+from hoirefine.repair.touches import leaning_links, seeking_groups
 from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track
 from hoirefine.tracking.required import required_contacts
 
@@ -34,7 +36,6 @@ HOLDING_HAND, HOLDING_TURN, HOLDING_FINGER, YIELDING_HAND = 30, 2.5, 0.1, 4.0
 # Frames before a hold, over which the hand comes to follow the object, gains weight, and loses its clearance.
 FOLLOWING, FIRMING, NEARING = 24, 14, 6
 CLEARANCE, PRESSING_GAP, WITHIN_REACH = 0.015, 0.01, 0.005  # metres
-BRIEF_HOLD, WEAK_GRASP, MORE_SEARCHES = 15, 3.0, 3  # frames, weights, searches
 PATH_TRIES, CLEAN_PATH, PATH_PENALTY = 4, 6, 0.5
 ROBOT_TURN = 0.5
 ROBOT_PASSES = (0, 0, 1, 1, 2, 2)
@@ -60,24 +61,15 @@ class Preparation:
         self.capture, self.required = capture, required_contacts(zones)[:, : len(body.hands)]
         self.placed = place_objects(self.scene, capture, parts, self.required.any(1))
         self.objects, self.loads = [each.track for each in self.placed], [each.loads for each in self.placed]
-        self.fingers, self.seated = finger_angles(kinematics, capture.human), seated_links(body, capture)
+        self.fingers, self.zones = finger_angles(kinematics, capture.human), zones
+        self.holds = [hold for side in range(len(body.hands)) for hold in self._holds(side)]
         self.holding = np.zeros_like(self.required)
-        self.holds: list[Hold] = []
-        for side, item in np.argwhere(self.required.any(0)).tolist():
-            hand = Hand(body, body.hands[side], capture.objects[item], parts[item])
-            wrist = self.objects[item].view(self._link(body.hands[side]))
-            for frames in hold_frames(wrist.place(hand.centre), self.required[:, side, item], zones.driven[:, item]):
-                curl = self.fingers[frames][:, self._dofs(hand)].mean(0) if self.fingers.any() else None
-                self.holds.append(Hold(side, item, frames, hand, wrist.at(frames).mean(), self.loads[item], curl))
-                self.holds[-1].search(grasps if len(frames) > BRIEF_HOLD else grasps // 3, rng)
-                self.holding[frames, side, item] = True
-        for hold in 2 * self.holds:
-            choose(hold, self.holds)
-        for hold in MORE_SEARCHES * self.holds:
-            if hold.effort > WEAK_GRASP and len(hold.frames) > BRIEF_HOLD:
-                self.search_again(hold)
+        for hold in self.holds:
+            self.holding[hold.frames, hold.side, hold.item] = True
+        find_grasps(self.holds, self.holding, self.placed, grasps, rng)
         self.leaning = leaning_links(body, zones)
-        self.seeking = seeking_groups(body, self.leaning, self.required, self.holding)
+        self.seated = seated_joints(capture, zones)[:, body.captured_joints(*body.links)]
+        self.seeking = seeking_groups(body, self.leaning, self.required, self.holding, self.seated)
         self.fitter = Fitter(kinematics, self.seeking.max(0) > 0)
 
     def _link(self, name: str) -> Track:
@@ -86,9 +78,21 @@ class Preparation:
     def _dofs(self, hand: Hand) -> list[int]:
         return [self.kinematics.model.joint(name).dofadr[0] for name in hand.joints]
 
+    def _holds(self, side: int) -> Iterator[Hold]:
+        """One object at a time: of several that a hand has to touch, it grasps the one that most needs it."""
+        name, driven = self.body.hands[side], self.zones.driven
+        required, taken = self.required[:, side], np.zeros(self.frames, bool)
+        needs = (required & driven).sum(0) * [item.mass for item in self.capture.objects]
+        for item in (int(item) for item in np.argsort(-needs, kind="stable") if required[:, item].any()):
+            hand = Hand(self.body, name, self.capture.objects[item], self.parts[item])
+            wrist = self.objects[item].view(self._link(name))
+            for frames in hold_frames(wrist.place(hand.centre), required[:, item], driven[:, item], taken):
+                curl = self.fingers[frames][:, self._dofs(hand)].mean(0) if self.fingers.any() else None
+                taken[frames] = True
+                yield Hold(side, item, frames, hand, wrist.at(frames).mean(), self.loads[item], curl)
+
     def search_again(self, hold: Hold) -> None:
-        hold.search(self.grasps, self.rng)
-        choose(hold, self.holds)
+        search_again(hold, self.holds, self.grasps, self.rng)
 
     def _follow(self) -> Targets:
         body, model, shape = self.body, self.kinematics.model, self.captured.positions.shape[:2]
@@ -190,6 +194,8 @@ class Preparation:
     def goal(self) -> Goal:
         targets = self._follow()
         stance = self._stand(targets)
+        if self.seated.any():
+            sit_up(self.body, targets.links, self.capture, self.zones, self.seated)
         for side, item in np.argwhere(self.holding.any(0)):
             self._reach(targets, [hold for hold in self.holds if (hold.side, hold.item) == (side, item)])
         presses = self._presses()
@@ -203,7 +209,9 @@ class Preparation:
         passes = PASSES[2:] * 2 if robot else PASSES
         if robot:
             qpos = self.fitter.fit(targets, qpos, passes)
-            targets = replace(targets, centres=balanced_centres(self.kinematics, qpos, stance))
+            targets = replace(
+                targets, centres=balanced_centres(self.kinematics, qpos, stance & ~self.seated.any(1)[:, None])
+            )
         qpos, axes = (
             self.fitter.fit(targets, qpos, passes),
             tuple(surface(o.mesh).spin_axes for o in self.capture.objects),

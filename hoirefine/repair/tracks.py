@@ -66,7 +66,7 @@ def rate(values: Array) -> Array:
 
 def fill_between(values: Array, known: Array) -> Array:
     """Interpolate the rows (frames, n) that are not `known`; the ends hold. With none known, all are zero."""
-    if not known.any():
+    if not (known.any() and values.size):
         return np.zeros_like(values)
     frames = np.arange(len(values))
     return np.stack([np.interp(frames, frames[known], column[known]) for column in values.T], axis=1)

@@ -5,7 +5,7 @@ import numpy as np
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Human
-from hoirefine.motion.rotations import rotate
+from hoirefine.motion.rotations import rotate, unit
 from hoirefine.tracking.dynamics import COMPASS
 from hoirefine.tracking.noise import derivative
 from hoirefine.tracking.stretches import without_blips
@@ -18,10 +18,21 @@ SHARES = {"Pelvis": 0.26, "Chest": 0.28, "Head": 0.09} | {
 }
 SOLE = np.array([(x, y, 0) for x in (-0.05, 0.19) for y in (-0.05, 0.05)])
 BEYOND_FEET, SLOW, SHORTEST = 0.03, 0.25, 10  # metres, m/s, frames
+THIGH_SLOPE = 0.7
 
 
 def centre_of_mass(person: Human) -> Array:
     return np.asarray(np.array(list(SHARES.values())) @ person.positions[:, human().indices(*SHARES)])
+
+
+def thigh_directions(person: Human) -> Array:
+    """From each hip to its knee, (frames, 2, 3)."""
+    knees, hips = (person.positions[:, human().indices(f"L_{joint}", f"R_{joint}")] for joint in ("Knee", "Hip"))
+    return np.asarray(unit(knees - hips))
+
+
+def level_thighs(person: Human) -> Array:
+    return np.asarray((np.abs(thigh_directions(person)[..., 2]) < THIGH_SLOPE).all(1))
 
 
 def lean(person: Human) -> Array:

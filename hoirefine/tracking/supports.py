@@ -12,7 +12,7 @@ from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, RigidObject, Support
 from hoirefine.motion.rotations import rotate
 from hoirefine.motion.surface import surface
-from hoirefine.tracking.balance import lean
+from hoirefine.tracking.balance import lean, level_thighs, thigh_directions
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.dynamics import FOOTPRINT_HEIGHT, centre_track, turn_track
 from hoirefine.tracking.metrics import in_world
@@ -27,7 +27,7 @@ from hoirefine.tracking.touch import SEAT
 REST, CALM, NOISES = 11, 0.004, 4
 LEFT_ALONE = 3  # frames
 SAME_LEVEL, SAME_TABLE = 0.015, 0.6  # metres
-SEAT_HEIGHTS, THIGH_SLOPE = (0.2, 0.8), 0.6
+SEAT_HEIGHTS = (0.2, 0.8)
 SEAT_CORNERS = np.array([(x, y, 0) for x in (-0.1, 0.1) for y in (-0.14, 0.14)])
 
 
@@ -93,11 +93,9 @@ def _seats(capture: Capture, distances: list[Array], config: ContactConfig) -> I
     """Where the person stays with level thighs and their weight behind their feet, and no object is near the hips."""
     body, person, seats = human(), capture.human, list[Support]()
     links, seat = (person.positions, person.rotations), body.indices(*SEAT)
-    thighs = person.positions[:, body.indices("L_Knee", "R_Knee")] - person.positions[:, seat[1:]]
-    level = (np.abs(thighs[..., 2]) < THIGH_SLOPE * np.linalg.norm(thighs, axis=-1)).all(1)
-    behind = (lean(person) * thighs.sum(1)[:, :2]).sum(1) < 0
+    behind = (lean(person) * thigh_directions(person).sum(1)[:, :2]).sum(1) < 0
     unborne = np.min([gaps[:, seat].min(1) for gaps in distances], axis=0, initial=np.inf) > config.reach
-    for run in stretches(without_blips(level & behind & unborne, REST)):
+    for run in stretches(without_blips(level_thighs(person) & behind & unborne, REST)):
         during = links[0][run], links[1][run]
         heights = ground_distances(body, during, ())
         top = float(np.median(heights[:, seat].min(1) - heights.min(1)))

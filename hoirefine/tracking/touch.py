@@ -17,7 +17,7 @@ from hoirefine.tracking.noise import derivative
 from hoirefine.tracking.required import HANDS, group_members
 from hoirefine.tracking.stretches import bridged, without_blips
 
-SEAT = ("Pelvis", "L_Hip", "R_Hip")
+SEAT, BACK = ("Pelvis", "L_Hip", "R_Hip"), ("Torso", "Spine", "Chest")
 SLIP_WINDOW = 7
 LONGEST_PAUSE = 15
 STRIKE_WINDOW = 9
@@ -65,6 +65,8 @@ def touching_parts(
     touching = labelled.copy() if labelled.any() else (distances < config.touch) & ~motion.falling[:, None]
     seated = _seated(joints, item, distances, slips, config) & motion.supported
     touching |= _patch(distances, np.isin(body.links, SEAT), seated)
+    back = np.isin(body.links, BACK)
+    touching |= _patch(distances, back, seated & (distances[:, back].min(1) < config.seat_gap / 2) & ~labelled.any())
     propped = _propping(person, distances, config) & motion.supported & ~seated & ~labelled.any()
     open_frames = ~motion.falling & (bridged(motion.driven, LONGEST_PAUSE) | ~labelled.any())
     for hand, frames in zip(hands, grips(gaps, steady, carrying, motion.driven | propped, config), strict=True):
