@@ -43,7 +43,7 @@ def find_grasps(
     """`holding` is (frames, hands, objects)."""
     for hold in holds:
         alone = (holding[hold.frames, :, hold.item].sum(1) == 1) & ~placed[hold.item].resting[hold.frames]
-        hold.lone = not hold.hand.scene.body.is_robot and alone.sum() > max(BRIEF_LIFT, len(alone) / 4)
+        hold.lone = hold.hand.tips.sum() > 1 and alone.sum() > max(BRIEF_LIFT, len(alone) / 4)
         hold.grounds = _grounds(hold, placed[hold.item])
         hold.search(count if len(hold.frames) > BRIEF_HOLD else count // 3, rng)
     for hold in 2 * [*holds]:

@@ -30,6 +30,19 @@ def _motions(capture: Capture, distances: list[Array], config: ContactConfig) ->
         nearer = distances[other].min(1).clip(min=0) + config.second_hand_slack < distances[one].min(1)
         borne = np.where(alone[other].driven, nearer, alone[one].still)
         motions[one] = replace(motions[one], driven=motions[one].driven & ~(meets & borne))
+    return _as_tools(capture, alone, motions, np.array([gaps.min(1) for gaps in distances]), config)
+
+
+def _as_tools(
+    capture: Capture, alone: list[ObjectMotion], motions: list[ObjectMotion], gaps: Array, config: ContactConfig
+) -> list[ObjectMotion]:
+    """Whatever moves a part of a tool moves it by the part that is nearest to the person. A parked tool needs nobody."""
+    for whole in {item.part_of for item in capture.objects if item.joint}:
+        parts = [i for i, item in enumerate(capture.objects) if item.part_of == whole]
+        driven, still = (np.array([getattr(alone[i], name) for i in parts]) for name in ("driven", "still"))
+        parked = still.all(0) & ~driven.all(0) & (gaps[parts].min(0) > config.reach)
+        for rank, i in enumerate(parts):
+            motions[i] = replace(motions[i], driven=driven.any(0) & ~parked & (gaps[parts].argmin(0) == rank))
     return motions
 
 
