@@ -3,6 +3,7 @@
 A name is given once and then stays, however often the folder is exported into.
 """
 
+import codecs
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from hoirefine.errors import ConfigError
+from hoirefine.formats.text import BAD_NAME
 from hoirefine.store.decisions import Decision
 from hoirefine.store.disk import write_atomically
 from hoirefine.store.manifest import Fault
@@ -51,6 +53,9 @@ class Catalog(msgspec.Struct):
     names: dict[str, dict[str, str]] = {}
     clips: dict[str, Row] = {}
 
+    def file_names(self) -> list[str]:
+        return [*self.clips, *(name for kind in ("clips", "objects") for name in self.names.get(kind, {}).values())]
+
     def save(self, folder: Path) -> None:
         write_atomically(folder / FILE, msgspec.json.format(msgspec.json.encode(self)) + b"\n", sync=False)
 
@@ -84,7 +89,8 @@ def plain(name: str, allowed: str = "") -> str:
 def open_catalog(folder: Path, format: str, writes: Iterable[str]) -> Catalog:
     """That of an earlier export, or a new one if nothing in the folder would be overwritten."""
     try:
-        if (catalog := msgspec.json.decode((folder / FILE).read_bytes(), type=Catalog)).format == format:
+        catalog = msgspec.json.decode((folder / FILE).read_bytes().removeprefix(codecs.BOM_UTF8), type=Catalog)
+        if catalog.format == format and not any(map(BAD_NAME.search, catalog.file_names())):
             return catalog
     except (FileNotFoundError, ValueError):
         pass
