@@ -141,6 +141,14 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise ClipError(f"{path} is damaged, or of another kind: {error!r:.200}", "unreadable file") from error
 
 
+def members(path: Path, file: IO[bytes]) -> list[str]:
+    """The names in a zip file that is not too large when unpacked."""
+    archive = zipfile.ZipFile(file)
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise too_large(path)
+    return archive.namelist()
+
+
 def _array(path: Path, file: IO[bytes]) -> Any:
     version = np.lib.format.read_magic(file)
     header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
@@ -164,10 +172,7 @@ def read_fields(path: Path) -> Fields:
     with opened(path) as file:
         match path.suffix.lower():
             case ".npz":
-                members = zipfile.ZipFile(file).infolist()
-                if sum(member.file_size for member in members) > MAX_BYTES:
-                    raise too_large(path)
-                keys = [member.filename.removesuffix(".npy") for member in members]
+                keys = [name.removesuffix(".npy") for name in members(path, file)]
                 return Fields(str(path), keys, partial(_member, path))
             case ".npy":
                 values = _array(path, file)

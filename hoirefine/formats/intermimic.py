@@ -8,7 +8,7 @@ import numpy as np
 
 from hoirefine.errors import ClipError, ConfigError
 from hoirefine.formats.checks import check_person
-from hoirefine.formats.faults import refuse_length, refuse_non_finite, refuse_rows
+from hoirefine.formats.faults import WRONG_LAYOUT, refuse_length, refuse_non_finite, refuse_rows
 from hoirefine.formats.folders import matching
 from hoirefine.formats.masses import read_masses
 from hoirefine.formats.meshes import MeshFolder, estimate_mass, read_mesh, size_notes
@@ -114,7 +114,7 @@ def _object_name(clip: str, meshes: Container[str]) -> str:
 def _rows(path: Path) -> tuple[Array, list[str]]:
     rows = read_tensor(path)
     if rows.ndim != 2 or rows.shape[1] != WIDTH:
-        raise ClipError(f"{path.name} has shape {rows.shape}, not (frames, {WIDTH}).", "wrong layout")
+        raise ClipError(f"{path.name} has shape {rows.shape}, not (frames, {WIDTH}).", WRONG_LAYOUT)
     refuse_length(len(rows), path.name)
     refuse_non_finite(rows, path.name)
     if rows[0, OBJECT_ROTATION].any() or rows[0, JOINT_ROTATIONS].any():

@@ -16,6 +16,8 @@ from hoirefine.motion.rotations import from_rotvec, multiply, rotate
 
 # Metres by which a stored joint may stray from where the poses and rigid bones put it.
 JOINT_WANDER = 0.005
+# Enough rows to tell the bones from stored joints.
+BONE_ROWS = 5000
 UNMOVED = np.array([1.0, 0.0, 0.0, 0.0]), np.zeros(3)
 
 
@@ -43,14 +45,12 @@ class Stretch:
 def pose(motion: Motion, kind: BodyKind, body: Body, world: tuple[Array, Array] = UNMOVED) -> list[Stretch]:
     """`world` is the rotation and the shift that take the source's world to the result's."""
     stretches, notes = samplings(motion)
-    hands = _hands(motion, body).reshape(-1, 90)
-    vectors = np.hstack([motion.poses, np.broadcast_to(hands, (len(motion.poses), 90))])
-    local = from_rotvec(vectors.reshape(-1, 52, 3)[:, smpl.SMPLH_JOINT])
-    bones, (turn, shift) = _bones(motion, kind, body, local), world
-    pelvis = motion.trans + (rotate(local[:, 0], bones[0]) if motion.about_origin else bones[0])
-    pelvis, local[:, 0] = rotate(turn, pelvis) + shift, multiply(turn, local[:, 0])
-    posed = []
+    bones, (turn, shift), posed = _bones(motion, kind, body), world, []
     for own, *others in stretches:
+        rows, own = own.narrowed()
+        local = _local_rotations(motion, body, rows)
+        pelvis = motion.trans[rows] + (rotate(local[:, 0], bones[0]) if motion.about_origin else bones[0])
+        pelvis, local[:, 0] = rotate(turn, pelvis) + shift, multiply(turn, local[:, 0])
         tracks = tuple(
             replace(
                 track,
@@ -64,12 +64,17 @@ def pose(motion: Motion, kind: BodyKind, body: Body, world: tuple[Array, Array] 
     return posed
 
 
-def _hands(motion: Motion, body: Body) -> Array:
+def _local_rotations(motion: Motion, body: Body, rows: Array) -> Array:
+    hands = np.broadcast_to(_hands(motion, body, rows).reshape(-1, 90), (len(rows), 90))
+    return np.asarray(from_rotvec(np.hstack([motion.poses[rows], hands]).reshape(-1, 52, 3)[:, smpl.SMPLH_JOINT]))
+
+
+def _hands(motion: Motion, body: Body, rows: Array) -> Array:
     """Absolute rotation vectors. Principal components mean nothing without the model."""
     model = body if isinstance(body, BodyModel) else None
     if motion.hands is None:
         return smpl.CURL
-    hands = motion.hands.reshape(len(motion.hands), 2, -1)
+    hands = motion.hands[rows].reshape(len(rows), 2, -1)
     if (width := hands.shape[-1]) < 45:
         if model is None or model.hand_components is None:
             return smpl.CURL
@@ -78,12 +83,13 @@ def _hands(motion: Motion, body: Body) -> Array:
     return np.asarray(hands + means if motion.add_hand_mean else hands)
 
 
-def _bones(motion: Motion, kind: BodyKind, body: Body, local: Array) -> Array:
+def _bones(motion: Motion, kind: BodyKind, body: Body) -> Array:
     """Each rest joint minus its parent, and the rest pelvis first."""
     if motion.bones is not None:
         return motion.bones
     if motion.joints is not None:
-        return _bones_of_joints(motion.joints, motion.trans, kind, local)
+        rows = np.arange(0, len(motion.joints), -(-len(motion.joints) // BONE_ROWS))
+        return _bones_of_joints(motion.joints[rows], motion.trans[rows], kind, _local_rotations(motion, body, rows))
     if isinstance(body, BodyModel):
         betas = np.zeros(0) if motion.betas is None else motion.betas
         if len(betas) > kind.betas:

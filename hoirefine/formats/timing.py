@@ -27,6 +27,11 @@ class Sampling:
     after: Array
     share: Array
 
+    def narrowed(self) -> tuple[Array, "Sampling"]:
+        """The rows that are used, and the same sampling of those alone."""
+        rows, places = np.unique([self.before, self.after], return_inverse=True)
+        return rows, Sampling(places[0], places[1], self.share)
+
     def positions(self, rows: Array) -> Array:
         share = self.share.reshape(-1, *[1] * (rows.ndim - 1))
         return np.asarray(rows[self.before] * (1 - share) + rows[self.after] * share)

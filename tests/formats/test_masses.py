@@ -22,10 +22,18 @@ def read(tmp_path, text):
         "object,mass\n,(g)\nbox,6600\nchair,2000\n",
         "# weighed in March\nbox,6.6\nchair,2\n",
         "object,mass_kg\nbox,6.6\nlamp,\nobject,mass_kg\nchair,2\nbox,6.6\n",
+        "object,mass,unit\nbox,6600,g\nchair,2,\n",
+        "object id,object_mass,subject name,object name\n1,6.6,anna,box\n2,2,anna,chair\n",
+        'object,mass,note\nbox,6.6,"two\nlines"\nchair,2\n',
     ],
 )
 def test_tables_as_people_save_them_read_alike(tmp_path, text):
     assert read(tmp_path, text) == {"box": 6.6, "chair": 2}
+
+
+@pytest.mark.parametrize(("unit", "kilograms"), [("pounds", 7.257), ("oz", 0.454), ("N", 1.632)])
+def test_a_unit_in_the_header_is_not_taken_for_kilograms(tmp_path, unit, kilograms):
+    assert read(tmp_path, f"object,weight ({unit})\nbox,16\n")["box"] == pytest.approx(kilograms, abs=0.001)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +49,7 @@ def test_tables_as_people_save_them_read_alike(tmp_path, text):
         ("object,mass_kg\nbox,1\nBox,2\n", "line 3.*earlier line"),
         ("object;mass_g\nbox;6,600\n", "thousands"),
         ("object,mass_kg,mass_lb\nbox,1,2.2\n", "several mass columns"),
+        ("object,mass,unit\nbox,1,stone\n", "'stone' is not a unit"),
         ("object,volume\nbox,1\n", "no columns"),
         ("", "no columns"),
         ("object,mass_kg\nbox,1\n".encode("utf-16"), "UTF-8"),

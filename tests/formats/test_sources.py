@@ -197,3 +197,25 @@ def test_the_real_hodome_frames_decode_and_lack_their_mesh(shared, tmp_path):
     assert desk[2, 2] > 0.99  # it stands upright in a world that has z up
     motion = smplh_motion(moving.of("", person["annots"][0]), "shapes", ())
     assert Rotation.from_rotvec(motion.poses[0, :3]).apply([0, 1, 0])[2] > 0.9
+
+
+def test_hodomes_smplx_files_use_the_neutral_model_as_its_viewer_does(download, standing):
+    layouts.hodome_2026(download.root, "subject03_box", standing, download.models.betas(standing, 10))
+    path = download.root / "smplx" / "subject03_box.npz"
+    np.savez(path, **dict(np.load(path)) | {"gender": "male"})
+    assert download.only("hodome").body_parameters.gender == "neutral"
+
+
+def test_interact_finds_a_mesh_under_the_other_name_that_its_scripts_accept(download, standing):
+    written = layouts.interact(download.root / "omomo", "sub1_box_000", standing, joints=True)
+    (mesh := download.root / "omomo" / "objects" / "box" / "box.obj").rename(mesh.with_name("mesh.obj"))
+    assert error(download.only("interact"), written) < 0.001
+
+
+def test_a_broken_bundle_of_himo_is_listed_until_it_is_mended(download, standing):
+    layouts.himo(download.root, "S01T001", standing, download.models.betas(standing, 10))
+    layouts.save_text(path := download.root / "data" / "processed_2o" / "test.h5", "half")
+    assert download.causes("himo") == {"splits": "unreadable file"}
+    with h5py.File(path, "w") as bundle:
+        bundle.create_group("S01T001")
+    assert download.only("himo").split == "test"

@@ -20,11 +20,12 @@ def test_a_file_from_windows_sets_what_it_names(tmp_path):
         ("[filter]\ntorque = 'high'", "Expected `float`.*torque"),
         ("[filter]\ntorque = -1", "torque must be"),
         ("[filter]\ntorque = inf", "large number"),
-        ("[refine]\neffort = 'heroic'", "effort"),
+        ("[refine]\neffort = 'heroic'", "not one of 'fast'"),
+        ("[filter]\ntorque =\xa01", r"torque =\\xa01"),
         ("[filter]\ntorque = 1,5", "line 2"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):
-    (tmp_path / "a.toml").write_text(text)
+    (tmp_path / "a.toml").write_text(text, "utf-8")
     with pytest.raises(ConfigError, match=message):
         read_settings(tmp_path / "a.toml")
