@@ -227,9 +227,25 @@ def show(
 
 @app.command()
 def verify(workspace: Workspace = None, jobs: Jobs = None, json: Json = False) -> None:
-    """Check every stored file against its checksum."""
+    """Check every stored file against its checksum, and restore what has a copy."""
     report = hoirefine.verify(workspace=workspace, jobs=jobs)
     finish(report, inspection.verify, json, ok=not report.damage)
+
+
+@app.command()
+def prune(
+    workspace: Workspace = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="ARTIFACT", help="Keep this one too, such as student@1. Repeatable.")
+    ] = None,
+    caches: Annotated[
+        bool, Option("--caches", help="Also stopped runs, checkpoints, curves and all else that no artifact names.")
+    ] = False,
+    delete: Annotated[bool, Option("--delete", help="Do it. Without this, nothing changes.")] = False,
+    json: Json = False,
+) -> None:
+    """Say which old artifacts can go and how much space that frees."""
+    finish(hoirefine.prune(workspace=workspace, keep=keep or (), caches=caches, delete=delete), inspection.prune, json)
 
 
 @app.command()

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from rich.filesize import decimal
+
 from hoirefine.stages.decided import RULE
 from hoirefine.stages.wording import count
 
@@ -10,6 +12,7 @@ from .summaries import before_and_after, in_part, refine_command, rejections, ti
 
 if TYPE_CHECKING:
     from hoirefine.stages.doctor import Diagnosis
+    from hoirefine.stages.prune import Pruning
     from hoirefine.stages.show import ClipFacts, ObjectFacts, RolloutFacts
     from hoirefine.stages.status import Status
     from hoirefine.stages.verify import Verification
@@ -60,9 +63,24 @@ def show(report: "ClipFacts") -> None:
 def verify(report: "Verification") -> None:
     for damage in report.damage:
         clips = f" Clips: {some([bare(clip) for clip in damage.clips])}." if damage.clips else ""
-        say(f"{damage.problem}{clips} Made by `hoirefine {damage.command}`.", "red")
+        cure = f" To mend it, run `hoirefine {damage.command}` as before." if damage.command else ""
+        say(f"{damage.problem}{clips}{cure}", "red")
+    for name, missing in report.incomplete.items():
+        say(f"{name} lacks {count(missing, 'file')}, which the latest results do not need.")
     checked = f"{count(report.artifacts, 'artifact')} and {count(report.files, 'file')}"
     say(f"Checked {checked}: {f'{len(report.damage)} damaged' if report.damage else 'all are sound'}.", "bold")
+
+
+def prune(report: "Pruning") -> None:
+    if not (portions := {title: each for title, each in report.portions.items() if each.count}):
+        say("There is nothing to prune.", "bold")
+        return
+    say(f"Staying: {', '.join(report.kept) or 'no artifact'}.")
+    say(f"{'Deleted' if report.deleted else 'Can go'}: {', '.join(report.artifacts) or 'no artifact'}.")
+    rows = ((title, f"{each.count:,}", decimal(each.bytes)) for title, each in portions.items())
+    table(("", "Count", "Size"), rows, numbers=True)
+    size = decimal(report.bytes)
+    say(f"Freed {size}." if report.deleted else f"Nothing is deleted yet. Add --delete to free {size}.", "bold")
 
 
 def doctor(report: "Diagnosis") -> None:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hoirefine.stages.load import load_kept as load_kept
     from hoirefine.stages.policy import export_policy as export_policy
     from hoirefine.stages.policy import load_student as load_student
+    from hoirefine.stages.prune import prune as prune
     from hoirefine.stages.refine import refine as refine
     from hoirefine.stages.report import report as report
     from hoirefine.stages.settings import Settings as Settings
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
     from hoirefine.stages.verify import verify as verify
     from hoirefine.stages.view import view as view
 
-_STAGES = ("contacts", "demo", "distill", "doctor", "evaluate", "export", "filter", "ingest", "load", "refine")
-_STAGES_THAT_READ = ("report", "show", "status", "verify", "view")
+_STAGES = ("contacts", "demo", "distill", "doctor", "evaluate", "export", "filter", "ingest", "prune", "refine")
+_STAGES_THAT_READ = ("load", "report", "show", "status", "verify", "view")
 _MODULES = {name: f"stages.{name}" for name in (*_STAGES, *_STAGES_THAT_READ)} | {
     "load_kept": "stages.load",
     "load_student": "stages.policy",

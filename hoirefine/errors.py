@@ -17,6 +17,13 @@ class WorkspaceError(HoirefineError):
     """The workspace cannot be read or written, or does not hold what was asked for."""
 
 
+def cannot_write(place: object, error: OSError) -> WorkspaceError:
+    return WorkspaceError(
+        f"Cannot write in {place}: {error.strerror}. Finished clips are safe: "
+        "put that right, and run the same command again."
+    )
+
+
 class ClusterError(HoirefineError):
     """The cluster cannot be reached, or one of its nodes is not fit for the work."""
 

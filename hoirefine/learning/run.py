@@ -25,7 +25,6 @@ from hoirefine.learning.weights import load_policy
 from hoirefine.physics.interface import Opener
 from hoirefine.tracking.limits import Limits
 
-CHECKPOINT = "checkpoint.safetensors"
 CHECK_FRAMES, FEWEST_ATTEMPTS = 16_000, 6
 SAMPLES_PER_CHECKED_FRAME, UPDATES_PER_CHECK, SAVE_SECONDS = 8, 40, 30
 AVERAGING = 0.1  # at each update; a mean of recent weights is steadier than the last
@@ -47,10 +46,11 @@ def _attempts(frames: int) -> int:
 
 @dataclass(frozen=True)
 class Storage:
-    """`earlier` is the file of weights that this run last gave, if any."""
+    """`write` stores a checkpoint. `earlier` is the file of weights that this run last gave, if any."""
 
     folder: Path
-    write: Callable[[Path, bytes], None]
+    write: Callable[[bytes], None]
+    checkpoint: Path | None = None
     earlier: Path | None = None
 
 
@@ -58,10 +58,10 @@ class Run:
     """It resumes from its checkpoint, or else from its last weights. `best` did best in a check, and is on the CPU."""
 
     def __init__(self, storage: Storage, learner: Learner) -> None:
-        self.path, self.learner, self._write = storage.folder / CHECKPOINT, learner, storage.write
+        self.learner, self._write = learner, storage.write
         self.averaged, self.best = deepcopy(learner.policy), deepcopy(learner.policy).cpu()
         self._networks = torch.nn.ModuleDict({"learner": learner, "averaged": self.averaged, "best": self.best})
-        self.progress = self._restore() if self.path.exists() else self._begin(storage.earlier)
+        self.progress = self._restore(storage.checkpoint) if storage.checkpoint else self._begin(storage.earlier)
         self._log = SummaryWriter(str(storage.folder), purge_step=self.progress.samples + 1)
         self._rewards: list[float] = []
         self._clock = self._saved = time.monotonic()
@@ -75,15 +75,15 @@ class Run:
         self.learner.rate = card.progress.learning_rate
         return card.progress
 
-    def _restore(self) -> Progress:
+    def _restore(self, path: Path) -> Progress:
         optimiser = self.learner.optimiser
         try:
-            with safe_open(self.path, "torch") as file:
+            with safe_open(path, "torch") as file:
                 progress = msgspec.json.decode(file.metadata()["progress"], type=Progress)
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             self._networks.load_state_dict({name: tensors.pop(name) for name in self._networks.state_dict()})
         except (SafetensorError, KeyError, ValueError, RuntimeError) as error:
-            raise WorkspaceError(f"{self.path} is damaged. Delete it, and run the same command again.") from error
+            raise WorkspaceError(f"{path} is damaged. Delete it, and run the same command again.") from error
         moments: dict[int, dict[str, torch.Tensor]] = {}
         for name, tensor in tensors.items():
             _, index, moment = name.split(".")
@@ -101,7 +101,7 @@ class Run:
         self.progress.learning_rate, state = self.learner.rate, self.learner.optimiser.state_dict()["state"]
         moments = {f"adam.{index}.{name}": tensor for index, own in state.items() for name, tensor in own.items()}
         metadata = {"progress": msgspec.json.encode(self.progress).decode()}
-        self._write(self.path, save(self._networks.state_dict() | moments, metadata))
+        self._write(save(self._networks.state_dict() | moments, metadata))
         self._log.flush()
         self._saved = self._clock
 

@@ -1,5 +1,6 @@
 """Run a step over many items, and do nothing twice: each result is indexed by the worker that made it."""
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,7 +14,9 @@ from hoirefine import jobs
 from hoirefine.cluster import Cluster
 from hoirefine.stages.progress import Reporter
 from hoirefine.store.index import AnyResult, Index
+from hoirefine.store.locks import claim
 from hoirefine.store.manifest import Entry, Fault
+from hoirefine.store.upkeep import keep_up
 from hoirefine.store.workspace import Workspace
 
 Outcome = TypeVar("Outcome")
@@ -31,7 +34,10 @@ class Task(Generic[AnyResult]):
 
 
 class Batch:
-    """Jobs run on this machine, or on the cluster at the address `ray`, whose nodes must see the files `inputs`."""
+    """Jobs run on this machine, or on the cluster at the address `ray`, whose nodes must see the files `inputs`.
+
+    For as long as a batch lives, `prune` leaves the workspace alone.
+    """
 
     def __init__(
         self,
@@ -44,6 +50,9 @@ class Batch:
     ) -> None:
         self.workspace = workspace
         self.cores = jobs.cores(cores)
+        with workspace.lock():
+            weakref.finalize(self, claim(workspace.path).close)
+            keep_up(workspace)
         self.cluster = None if ray is None else Cluster(ray, cores, workspace.path, inputs)
         if self.cluster:
             self.cores = self.cluster.slots(1, 0)

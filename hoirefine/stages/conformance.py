@@ -13,7 +13,8 @@ from hoirefine.physics.conformance.trials import Trial
 from hoirefine.physics.interface import Opener
 from hoirefine.physics.scene import Scene
 from hoirefine.stages.selection import current
-from hoirefine.store.workspace import MARKER, Workspace
+from hoirefine.store.version import MARKER
+from hoirefine.store.workspace import Workspace
 
 MOST_CLIPS = 20
 

@@ -11,7 +11,8 @@ from msgspec import Struct
 from packaging.requirements import Requirement
 
 from hoirefine.errors import ConfigError, HoirefineError
-from hoirefine.store.workspace import MARKER, Workspace, workspace_path
+from hoirefine.store.version import MARKER
+from hoirefine.store.workspace import Workspace, workspace_path
 
 LOW_DISK_BYTES = 2**30
 # What to import, where that is not the package's name. The canvas names the system libraries that Open3D lacks.

@@ -20,8 +20,10 @@ class Ledger:
     """Workers `note` the time with each checkpoint, so a command that is killed has paid for all that it keeps."""
 
     def __init__(self, index: Index, teachers: Sequence[str], budget: float) -> None:
-        self._index, self._key, self._budget = index, result_key("teachers' time", teachers), budget
-        self._begun = time.time() - (index.get(self._key, Spent) or Spent(0)).seconds
+        self._index, self._budget = index, budget
+        # Twice, since time that was spent cannot be worked out again.
+        self._keys = result_key("teachers' time", teachers), result_key("teachers' time, again", teachers)
+        self._begun = time.time() - max((index.get(key, Spent) or Spent(0)).seconds for key in self._keys)
 
     @property
     def spent(self) -> float:
@@ -32,4 +34,5 @@ class Ledger:
         return self._budget - self.spent
 
     def note(self) -> None:
-        self._index.put(self._key, Spent(self.spent))
+        for key in self._keys:
+            self._index.put(key, Spent(self.spent))

@@ -1,6 +1,6 @@
 """Which clips a command works on, and which earlier results still hold."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from hoirefine.errors import ConfigError
@@ -53,18 +53,21 @@ def spread(entries: Sequence[Entry], sample: int | None) -> list[Entry]:
 
 def carried_over(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -> dict[str, Entry]:
     """For each clip, the newest outcome in artifacts of a kind that was made from this very input."""
+    return {entry.id: entry for _, entry in outcomes(workspace, kind, inputs)}
+
+
+def outcomes(workspace: Workspace, kind: str, inputs: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
+    """Those that are `carried_over`, each with the name of its artifact."""
     if not workspace.names(kind):
-        return {}
+        return
     wanted = {name: _input(kind, entry) for name, entry in inputs.items() if _is_ready(kind, entry)}
-    found: dict[str, Entry] = {}
     history = workspace.history(kind)
     while wanted and (artifact := next(history, None)):
         for name in list(wanted):
             entry = artifact.entries.get(name)
             if entry and _has_outcome(kind, entry) and _input(kind, entry) == wanted[name]:
-                found[name] = entry
+                yield artifact.name, entry
                 del wanted[name]
-    return found
 
 
 def current(workspace: Workspace) -> dict[str, Entry]:

@@ -5,7 +5,9 @@ from pathlib import Path
 from hoirefine.errors import ConfigError, WorkspaceError
 from hoirefine.learning.bodies import require_body
 from hoirefine.learning.records import Card, read_card
-from hoirefine.store.workspace import ARTIFACT_NAME, MARKER, Workspace
+from hoirefine.store.artifacts import ARTIFACT_NAME
+from hoirefine.store.version import MARKER
+from hoirefine.store.workspace import Workspace
 
 
 def find_student(workspace: Workspace | Path | str | None, student: Path | str | None) -> tuple[Path, Card]:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 import torch
-from filelock import FileLock, Timeout
 from msgspec import Struct
 
-from hoirefine.errors import ClipError, ConfigError, WorkspaceError
+from hoirefine.errors import ClipError, ConfigError
 from hoirefine.learning.conditions import refuse_variation
 from hoirefine.learning.config import Randomisation
 from hoirefine.learning.records import VERSION, Card, Hands, Progress
@@ -24,7 +23,8 @@ from hoirefine.physics.isaac.plan import require_human
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.grouping import subject_of
 from hoirefine.stages.pupils import recording_of
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.checkpoints import Checkpoints
+from hoirefine.store.locks import locked
 from hoirefine.store.manifest import Entry
 from hoirefine.store.workspace import Workspace
 
@@ -116,13 +116,12 @@ def storage(workspace: Workspace, name: str, key: str, saved: Callable[[], None]
     """The sole use of a run's folder. Its name is for people, in TensorBoard, and comes from users' files."""
     folder = workspace.path / "runs" / f"{re.sub(r'[^A-Za-z0-9+]+', '-', name)[:60]}-{key[:12]}"
 
-    def write(path: Path, checkpoint: bytes) -> None:
-        write_atomically(path, checkpoint)
+    checkpoints, refusal = Checkpoints(folder), f"Another command is training in {folder}. Wait for it, or stop it."
+
+    def write(checkpoint: bytes) -> None:
+        checkpoints.write(checkpoint)
         saved()
 
-    try:
-        with FileLock(folder / "lock", timeout=LOCK_SECONDS):
-            earlier = latest(workspace, key)
-            yield Storage(folder, write, workspace.files.path(earlier.weights) if earlier else None)
-    except Timeout as error:
-        raise WorkspaceError(f"Another command is training in {folder}. Wait for it, or stop it.") from error
+    with locked(workspace.path, folder / "lock", LOCK_SECONDS, refusal):
+        earlier = latest(workspace, key)
+        yield Storage(folder, write, checkpoints.newest(), workspace.files.path(earlier.weights) if earlier else None)

@@ -1,13 +1,12 @@
 """HDF5 files and network weights, named by the checksum of their content."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from hoirefine.errors import ClipError
-from hoirefine.store.disk import checksum, write_atomically
+from hoirefine.store.disk import checksum, read_if_there, require_in_place, set_aside, write_atomically
 
 if TYPE_CHECKING:
     from hoirefine.motion.body import Body
@@ -64,13 +63,10 @@ class Files:
     def read(self, name: str) -> bytes:
         """A damaged file is renamed to `.damaged`, so that the command which made it makes it again."""
         path = self.path(name)
-        try:
-            content = path.read_bytes()
-        except FileNotFoundError as error:
-            raise self._lost(name, "is missing") from error
+        if (content := read_if_there(path)) is None:
+            raise self._lost(name, "is missing")
         if checksum(content) != name.removesuffix(WEIGHTS):
-            with suppress(OSError):
-                path.replace(path.with_suffix(".damaged"))
+            set_aside(path)
             raise self._lost(name, "does not match its checksum")
         return content
 
@@ -84,10 +80,11 @@ class Files:
 
     def _put_bytes(self, content: bytes, suffix: str = "") -> str:
         name = checksum(content) + suffix
-        write_atomically(self.path(name), content)
+        write_atomically(self.path(name), content, root=self.folder.parent)
         return name
 
     def _lost(self, name: str, problem: str) -> ClipError:
+        require_in_place(self.folder.parent)
         return ClipError(f"{self.path(name)} {problem}. Run the command that made it again.", DAMAGED)
 
 

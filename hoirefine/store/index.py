@@ -1,13 +1,13 @@
 """Finished work, by a key that covers all that it depends on. One small file a result, so writers never meet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 import msgspec
 
-from hoirefine.store.disk import checksum, write_atomically
+from hoirefine.store.disk import checksum, read_sealed, sealed, write_atomically
 from hoirefine.store.files import Files
 
 
@@ -32,18 +32,17 @@ class Index:
 
     def get(self, key: str, cls: type[AnyResult]) -> AnyResult | None:
         """None if the work was never done, or if its record or one of its files is damaged or gone."""
-        try:
-            seal, _, body = self._path(key).read_bytes().partition(b"\n")
-        except FileNotFoundError:
-            return None
-        if seal != checksum(body).encode():
+        if (body := read_sealed(self._path(key))) is None:
             return None
         result = msgspec.json.decode(body, type=cls)
         return result if self.files.has(*result.files) else None
 
     def put(self, key: str, result: Result) -> None:
-        body = msgspec.json.encode(result)
-        write_atomically(self._path(key), checksum(body).encode() + b"\n" + body, sync=False)
+        write_atomically(self._path(key), sealed(msgspec.json.encode(result)), sync=False, root=self.folder.parent)
+
+    def paths(self) -> Iterator[Path]:
+        """Of all records."""
+        return (path for path in self.folder.glob("??/[!.]*") if not path.suffix)
 
     def _path(self, key: str) -> Path:
         return self.folder.joinpath(key[:2], key)

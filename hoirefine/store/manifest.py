@@ -1,6 +1,7 @@
 """An artifact is a manifest in JSON Lines: a header, a line for each clip, and a checksum of the lines above."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,10 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hoirefine.errors import WorkspaceError
 from hoirefine.store.decisions import Decision
 from hoirefine.store.disk import checksum
-from hoirefine.store.version import refuse_newer
+from hoirefine.store.version import Versioned, refuse_newer
 
 HUMAN = "human"
 
@@ -157,10 +157,6 @@ class Seal(Struct, frozen=True):
     sha256: str
 
 
-class _Versioned(Struct):
-    format_version: int
-
-
 @dataclass(frozen=True)
 class Artifact:
     """A manifest as read. `entries` are by id, in order."""
@@ -180,32 +176,32 @@ def encode_manifest(header: Header, entries: Iterable[Entry]) -> bytes:
     return body + encoder.encode_lines([Seal(checksum(body))])
 
 
-def read_header(path: Path) -> Header:
-    """The first line alone, which is quick however many clips follow."""
-    with path.open("rb") as file:
-        line = file.readline()
-    try:
-        refuse_newer(msgspec.json.decode(line, type=_Versioned).format_version, path)
-        return msgspec.json.decode(line, type=Header)
-    except ValueError as error:
-        raise _damaged(path) from error
+def is_sound(content: bytes) -> bool:
+    end = _seal_at(content)
+    return content[end:] == msgspec.json.encode(Seal(checksum(memoryview(content)[:end]))) + b"\n"
 
 
-def read_manifest(path: Path) -> Artifact:
-    header, content = read_header(path), path.read_bytes()
-    view = memoryview(content)
-    start, end = content.find(b"\n") + 1, content.rfind(b"\n", 0, -1) + 1
-    try:
-        seal = msgspec.json.decode(content[end:], type=Seal)
-        entries = msgspec.json.Decoder(Entry).decode_lines(view[start:end])
-    except ValueError as error:
-        raise _damaged(path) from error
-    if seal.sha256 != checksum(view[:end]):
-        raise _damaged(path)
+def refuse_if_newer(content: bytes, path: Path) -> None:
+    with suppress(ValueError):
+        refuse_newer(msgspec.json.decode(_first_line(content), type=Versioned).format_version, path)
+
+
+def decode_header(content: bytes, path: Path) -> Header:
+    refuse_if_newer(content, path)
+    return msgspec.json.decode(_first_line(content), type=Header)
+
+
+def decode_manifest(content: bytes, path: Path) -> Artifact:
+    """Of content that `is_sound`."""
+    header, start, end = decode_header(content, path), content.find(b"\n") + 1, _seal_at(content)
+    entries = msgspec.json.Decoder(Entry).decode_lines(memoryview(content)[start:end])
+    seal = msgspec.json.decode(content[end:], type=Seal)
     return Artifact(header, {entry.id: entry for entry in entries}, seal.sha256)
 
 
-def _damaged(path: Path) -> WorkspaceError:
-    return WorkspaceError(
-        f"{path} is damaged. Delete it, and run the command that made it again: finished clips are reused."
-    )
+def _first_line(content: bytes) -> bytes:
+    return content[: content.find(b"\n") + 1]
+
+
+def _seal_at(content: bytes) -> int:
+    return content.rfind(b"\n", 0, -1) + 1

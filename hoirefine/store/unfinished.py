@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.disk import read_sealed, sealed, write_atomically
 from hoirefine.store.files import Files, Record
 from hoirefine.store.hdf5 import decode, encode
 
@@ -17,13 +17,13 @@ class Unfinished(Generic[Record]):
     cls: type[Record]
 
     def get(self, name: str) -> Record | None:
-        try:
-            return decode((self.folder / name).read_bytes(), self.cls, self.files.get_mesh)
-        except OSError:
-            return None
+        """None if it was never saved, or is damaged."""
+        content = read_sealed(self.folder / name)
+        return decode(content, self.cls, self.files.get_mesh) if content else None
 
     def __setitem__(self, name: str, record: Record) -> None:
-        write_atomically(self.folder / name, encode(record, self.files.put_mesh))
+        content = sealed(encode(record, self.files.put_mesh))
+        write_atomically(self.folder / name, content, root=self.files.folder.parent)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -1,22 +1,22 @@
 """A folder of stored files, an index of results, and numbered artifacts. It can be moved or copied."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from hoirefine.errors import ClipError, ConfigError, WorkspaceError
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.artifacts import COMMANDS, Manifests, kind_of
+from hoirefine.store.disk import checksum
 from hoirefine.store.files import Files
 from hoirefine.store.index import Index
-from hoirefine.store.manifest import HUMAN, Artifact, Entry, Header, encode_manifest, read_header, read_manifest
-from hoirefine.store.version import FORMAT_VERSION, refuse_newer
+from hoirefine.store.locks import RUNNING, locked
+from hoirefine.store.manifest import HUMAN, Artifact, Entry, Header, encode_manifest
+from hoirefine.store.spares import Spares
+from hoirefine.store.version import FORMAT_VERSION, MARKER, check_marker, write_marker
 
 if TYPE_CHECKING:
     from hoirefine.motion.body import Body
@@ -24,72 +24,46 @@ if TYPE_CHECKING:
     from hoirefine.motion.clip import Clip, Zones
     from hoirefine.motion.rollout import Rollout
 
-MARKER = "workspace.json"
-ARTIFACT_NAME = re.compile(r"([a-z]+)@([0-9]+)")
-# The kinds of artifact, in order, and the command that makes each.
-COMMANDS = {
-    "raw": "ingest",
-    "contacts": "contacts",
-    "refined": "refine",
-    "teachers": "refine --teachers N",
-    "filtered": "filter",
-    "student": "distill",
-}
 CLIP_KINDS = ("raw", "contacts", "refined", "filtered")
 LIBRARIES = ("hoirefine", "mujoco", "mjbatch", "trimesh", "numpy", "scipy", "h5py", "torch")
 
 
-class Marker(msgspec.Struct):
-    """The content of `workspace.json`."""
-
-    format_version: int
-
-
 class Workspace:
-    """Opens `path`, or `$HOIREFINE_WORKSPACE`, or `./hoirefine-data`."""
+    """Opens `path`, or `$HOIREFINE_WORKSPACE`, or `./hoirefine-data`. Unless `quiet`, it logs what it mends."""
 
-    def __init__(self, path: Path | str | None = None, *, create: bool = False) -> None:
+    def __init__(self, path: Path | str | None = None, *, create: bool = False, quiet: bool = False) -> None:
         self.path = workspace_path(path)
         self.files = Files(self.path / "files")
         self.index = Index(self.path / "index", self.files)
-        marker = self.path / MARKER
-        if create and not marker.exists():
-            write_atomically(marker, msgspec.json.encode(Marker(FORMAT_VERSION)) + b"\n")
-        if not marker.is_file():
-            raise WorkspaceError(
-                f"{self.path} is not a workspace. Make it with `hoirefine ingest`, or name one with -w."
-            )
-        try:
-            refuse_newer(msgspec.json.decode(marker.read_bytes(), type=Marker).format_version, self.path)
-        except ValueError as error:
-            raise WorkspaceError(f'{marker} is damaged. It should hold {{"format_version": 1}}.') from error
+        self.spares = Spares(self.path, quiet)
+        self.manifests = Manifests(self.path / "artifacts", self.spares)
+        if create and not (self.path / MARKER).exists():
+            write_marker(self.path)
+        check_marker(self.spares)
 
     def names(self, kind: str | None = None) -> list[str]:
         """The artifacts of one kind or of all, each kind oldest first."""
-        found = (ARTIFACT_NAME.fullmatch(path.stem) for path in (self.path / "artifacts").glob("*.jsonl"))
-        order = {name: rank for rank, name in enumerate(COMMANDS)}
-        matches = [match for match in found if match and kind in (None, match[1])]
-        return [m[0] for m in sorted(matches, key=lambda m: (order.get(m[1], len(order)), m[1], int(m[2])))]
+        return self.manifests.names(kind)
 
     def manifest_path(self, name: str) -> Path:
-        return self.path / "artifacts" / f"{name}.jsonl"
+        return self.manifests.path(name)
 
     def header(self, name: str) -> Header:
-        return read_header(self.manifest_path(name))
+        return self.manifests.header(name)
 
     def history(self, kind: str) -> Iterator[Artifact]:
         """Newest first, each read when it is reached."""
-        return (read_manifest(self.manifest_path(name)) for name in reversed(self.names(kind)))
+        return map(self.manifests.read, reversed(self.names(kind)))
 
     def latest(self, kind: str) -> Artifact | None:
         return next(self.history(kind), None)
 
     def artifact(self, name: str, kinds: Sequence[str] = CLIP_KINDS) -> Artifact:
         """By a name such as `refined@2`, or the latest of a kind such as `refined`."""
-        if name.partition("@")[0] not in kinds:
+        if kind_of(name) not in kinds:
             raise ConfigError(f"{name!r} cannot be used here. Name one of: {', '.join(f'{k}@N' for k in kinds)}.")
         if name in self.names():
-            return read_manifest(self.manifest_path(name))
+            return self.manifests.read(name)
         if name not in COMMANDS:
             raise ConfigError(f"{self.path} has no {name}. It has: {', '.join(self.names()) or 'nothing'}.")
         if latest := self.latest(name):
@@ -147,24 +121,25 @@ class Workspace:
         with self.lock():
             latest = self.latest(kind)
             made = latest and (latest.header.parents, latest.header.settings, latest.header.seed)
-            if latest and made == (lineage, settings or {}, seed) and list(latest.entries.values()) == ordered:
+            same = latest and made == (lineage, settings or {}, seed) and list(latest.entries.values()) == ordered
+            if latest and same and kind not in map(kind_of, self.manifests.lost()):
                 return latest
-            name = f"{kind}@{int(latest.name.partition('@')[2]) + 1 if latest else 1}"
+            name = self.manifests.next_name(kind)
             created = datetime.now(UTC).isoformat(timespec="seconds")
             libraries = {library: version(library) for library in LIBRARIES}
             header = Header(
                 FORMAT_VERSION, name, created, lineage, settings or {}, seed, libraries, len(ordered), *body
             )
-            write_atomically(self.manifest_path(name), encode_manifest(header, ordered))
-        return read_manifest(self.manifest_path(name))
+            self.manifests.write(name, encode_manifest(header, ordered))
+        return self.manifests.read(name)
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Held for moments, and re-entrant. The system frees it when its holder dies."""
-        from filelock import FileLock
+    def lock(self) -> AbstractContextManager[None]:
+        """Held for moments, and re-entrant."""
+        return locked(self.path, self.path / "lock")
 
-        with FileLock(self.path / "lock", is_singleton=True):
-            yield
+    def exporting(self, folder: Path) -> AbstractContextManager[None]:
+        """Exports into one folder take turns."""
+        return locked(self.path, self.path / RUNNING / f"{checksum(bytes(folder.resolve()))[:16]}.export")
 
 
 def _file(entry: Entry, name: str | None, part: str) -> str:

@@ -3,18 +3,17 @@ from dataclasses import replace
 import pytest
 import torch
 
-from hoirefine.errors import WorkspaceError
 from hoirefine.learning.attempts import play, pushes
 from hoirefine.learning.config import PRESETS, PpoConfig, TeacherConfig
 from hoirefine.learning.control import controller
 from hoirefine.learning.goals import Goals
-from hoirefine.learning.run import CHECKPOINT, Machine, Storage
+from hoirefine.learning.run import Machine, Storage
 from hoirefine.learning.teacher import Teaching
 from hoirefine.motion.body import human, human_with
 from hoirefine.physics import backends
 from hoirefine.physics.scene import Scene
 from hoirefine.physics.simulator import Simulator
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.checkpoints import Checkpoints
 from hoirefine.tracking.limits import Limits
 
 CPU = Machine(Simulator, "cpu", 1, 4)
@@ -27,11 +26,16 @@ def drooping(course):
     return course
 
 
+def stored_in(folder):
+    checkpoints = Checkpoints(folder)
+    return Storage(folder, checkpoints.write, checkpoints.newest())
+
+
 def trained(courses, folder, samples, machine=CPU, envs=32):
     config = TeacherConfig(widths=(32,), samples=samples, ppo=PpoConfig(envs, 8, noise=0.06, kl=0.3, discount=0.8))
     pages = [lambda each=each: [each] for each in courses]
     teaching = Teaching(pages[:1], human(), config, Limits(), machine, 0, pages)
-    return teaching.train(Storage(folder, write_atomically)), Goals(courses[:1], human())
+    return teaching.train(stored_in(folder)), Goals(courses[:1], human())
 
 
 def body_error(goals, control):
@@ -59,16 +63,14 @@ def test_training_repeats_and_resumes_over_pages_with_other_objects(course, tmp_
     assert (first.progress.updates, longer.progress.updates) == (7, 8)
     assert longer.learner.optimiser.state_dict()["state"][0]["step"] == 4 * 12
 
-    (tmp_path / "a" / CHECKPOINT).write_bytes(b"half a file")
-    with pytest.raises(WorkspaceError, match="damaged"):
-        trained(courses, tmp_path / "a", 250)
+    Checkpoints(tmp_path / "a").newest().write_bytes(b"half a file")
+    mended = trained(courses, tmp_path / "a", 250, envs=4)[0]
+    assert all(map(torch.equal, longer.learner.parameters(), mended.learner.parameters()))
 
 
 def test_the_papers_settings_keep_their_learning_rate(course, tmp_path):
     paper = PRESETS["paper"]["teachers"]
     config = replace(paper, widths=(8,), samples=40, ppo=replace(paper.ppo, envs=2, horizon=4))
     pages = [lambda: [course(4, body=human_with("full"))]]
-    run = Teaching(pages, human_with("full"), config, Limits(), CPU, 0, pages).train(
-        Storage(tmp_path, write_atomically)
-    )
+    run = Teaching(pages, human_with("full"), config, Limits(), CPU, 0, pages).train(stored_in(tmp_path))
     assert {group["lr"] for group in run.learner.optimiser.param_groups} == {2e-5} and run.progress.updates == 5

@@ -12,7 +12,7 @@ def test_a_command_that_never_ends_its_round_has_paid_up_to_its_last_checkpoint(
     ledger = Ledger(workspace.index, ["teacher"], 100)
     with storage(workspace, "teacher", "key", ledger.note) as place:
         monkeypatch.setattr(time, "time", lambda: start + 30)
-        place.write(place.folder / "checkpoint", b"weights")
+        place.write(b"weights")
     monkeypatch.setattr(time, "time", lambda: start + 5000)
     assert Ledger(workspace.index, ["teacher"], 100).left == pytest.approx(70, abs=5)
     assert Ledger(workspace.index, ["another"], 100).left == 100

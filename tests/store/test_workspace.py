@@ -76,18 +76,10 @@ def test_writers_at_once_each_get_their_own_number(workspace):
     assert len({name for artifact in workspace.history("raw") for name in artifact.entries}) == 12
 
 
-def test_any_flipped_bit_in_a_manifest_is_noticed(workspace):
-    path = workspace.manifest_path(workspace.publish("raw", [A, B]).name)
-    for at in range(path.stat().st_size):
-        flip(path, at)
-        with pytest.raises(WorkspaceError):
-            workspace.artifact("raw")
-        flip(path, at)
-
-
 def test_a_newer_manifest_is_refused_by_its_version(workspace):
-    workspace.manifest_path(workspace.publish("raw", [A]).name).write_text('{"format_version": 7, "other": []}\n')
-    with pytest.raises(WorkspaceError, match=r"raw@1\.jsonl has format version 7"):
+    workspace.publish("raw", [A])
+    workspace.manifest_path("raw@2").write_text('{"format_version": 7, "other": []}\n')
+    with pytest.raises(WorkspaceError, match=r"raw@2\.jsonl has format version 7"):
         workspace.artifact("raw")
 
 
