@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from json import dumps, loads
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
@@ -41,9 +42,15 @@ def complain(message: str) -> None:
     _console(stderr=True).print(_plain(message), style="red", soft_wrap=True)
 
 
+def _as_json(report: object) -> str:
+    """In ASCII, which suits any pipe and paths that are not UTF-8. JSON has no NaN, so that becomes null."""
+    plain = loads(dumps(msgspec.to_builtins(report, enc_hook=str)), parse_constant=lambda _: None)
+    return dumps(plain, separators=(",", ":"))
+
+
 def finish(report: Report, describe: Callable[[Report], None], json: bool, *, ok: bool = True) -> None:
     if json:
-        typer.echo(msgspec.json.encode(report, enc_hook=str))
+        print(_as_json(report))
     else:
         describe(report)
     raise typer.Exit(0 if ok else 1)

@@ -1,5 +1,6 @@
 """Paths and names as people choose them, and archives as a Mac packs them."""
 
+import json
 import os
 import sys
 from dataclasses import replace
@@ -42,9 +43,8 @@ def test_odd_names_reach_every_output_and_stay_in_their_folders(tmp_path, comman
     assert hoirefine.ingest("interact", out / "smplx", **options).done == 1
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert all({data, workspace, out} & set(path.parents) for path in files)
-    windows = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}}
-    assert "\\u7bb1" in command("show", CLIP, "-w", workspace, encoding="cp1252", **windows).stdout
-    assert "箱" in command("show", CLIP, "-w", workspace, "--json", encoding="utf-8", **windows).stdout
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "\\u7bb1" in command("show", CLIP, "-w", workspace, encoding="cp1252", env=windows).stdout
 
 
 @pytest.mark.parametrize("item", ["../box", "a\0b", "x" * 300, ""])
@@ -80,7 +80,7 @@ def test_a_lone_file_of_a_source_with_folders_is_refused(download, source):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-def test_names_in_an_old_windows_archives_encoding(download, tensors):
+def test_names_in_an_old_windows_archives_encoding(download, tensors, command):
     latin = os.fsdecode("é".encode("cp437"))
     for name in ("good", latin, "cut"):
         write(download.root / latin, name)
@@ -88,6 +88,8 @@ def test_names_in_an_old_windows_archives_encoding(download, tensors):
     assert download.causes("arrays") == {"\ufffd": "bad name", "cut": "truncated file"}
     tensors.add("sub1_box_000").rename(tensors.raw / f"sub1_box_{latin}.pt")
     assert download.causes("intermimic", folder=tensors.raw) == {"sub1_box_\ufffd": "bad name"}
+    moved = download.workspace.rename(download.workspace.with_name(latin))
+    assert str(moved) in json.loads(command("status", "-w", moved, "--json").stdout).values()
 
 
 @pytest.mark.parametrize("layout", layouts.EVERY)
