@@ -1,5 +1,6 @@
 """Run independent jobs on all cores. A job that fails, or whose worker dies, costs only itself."""
 
+import errno
 import os
 import signal
 import threading
@@ -16,11 +17,12 @@ import loky
 from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
-from hoirefine.errors import ClipError, ConfigError, HoirefineError
+from hoirefine.errors import ClipError, ConfigError, HoirefineError, cannot_write
 
 Result = TypeVar("Result")
 CRASHED = "crashed"
 ATTEMPTS = 2  # a worker may be killed for reasons other than its job, such as a shortage of memory
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")} | {
     "VECLIB_MAXIMUM_THREADS": "1"
 }
@@ -96,6 +98,8 @@ def attempt(job: Callable[[], Result]) -> Result | Failure:
     except HoirefineError:
         raise  # such as a full disk, which every other job would meet too
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise cannot_write(error.filename or "the workspace", error) from error
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Failure(CRASHED, f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})")
 

@@ -13,7 +13,7 @@ import numpy as np
 from hoirefine.motion.rollout import Rollout, Trajectory
 from hoirefine.motion.rotations import to_rotvec
 from hoirefine.store.decisions import Decision
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.disk import sweep, write_atomically
 from hoirefine.store.manifest import HUMAN, Fault
 
 CARD, SCENE, ROLLOUT = "clip.json", "scene.xml", "rollout.npz"
@@ -81,6 +81,7 @@ def write_clip(folder: Path, card: Card, rollout: Rollout, offset: int = 0) -> N
     # The rollout goes first and comes last, so that an interrupted export never pairs it with another's scene.
     with suppress(OSError):
         (folder / ROLLOUT).unlink()
+    sweep(folder)
     write_atomically(folder / CARD, msgspec.json.format(msgspec.json.encode(card)) + b"\n", sync=False)
     write_atomically(folder / SCENE, trajectory.scene_xml.encode(), sync=False)
     write_atomically(folder / ROLLOUT, arrays.getvalue(), sync=False)
@@ -103,5 +104,6 @@ def remove_clip(folder: Path) -> None:
     """Whatever else was put in the folder stays."""
     for name in (ROLLOUT, SCENE, CARD):
         (folder / name).unlink(missing_ok=True)
+    sweep(folder)
     with suppress(OSError):
         folder.rmdir()

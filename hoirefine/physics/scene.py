@@ -20,6 +20,11 @@ GRIP_FRICTION = 1.0
 BODY_FRICTION = 0.5
 OBJECT_FRICTION = 0.4
 
+# A clip that diverges gets a cause. MuJoCo would also leave a MUJOCO_LOG.TXT wherever the command was run.
+_log = mujoco.MjLogConfig.get()
+_log.logto_file = False
+_log.set()
+
 _FIRM = 'solimp="0.97 0.99 0.004"'
 # In firm contact MuJoCo makes a sliding object hop. A contact that hardens with depth lets it glide.
 _CUSHIONED = 'solimp="0.0001 0.9 0.02"'

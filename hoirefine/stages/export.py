@@ -65,10 +65,11 @@ def export(
     stretches = list(stretch_entries(batch, entries).values())
     unread = {entry.id: entry.fault for entry in stretches if entry.fault}
     wanted += [entry for entry in stretches if entry.kept]
-    if format == "mujoco":
-        done = _export_rollouts(batch, out, artifact, entries, wanted)
-    else:
-        done = export_motion(batch, format, out, artifact, entries, wanted, body_models)
+    with batch.workspace.exporting(out):
+        if format == "mujoco":
+            done = _export_rollouts(batch, out, artifact, entries, wanted)
+        else:
+            done = export_motion(batch, format, out, artifact, entries, wanted, body_models)
     written, faults = [entry for entry in wanted if entry.id in done.names], unread | done.faults
     whole = [entry for entry in written if not entry.parent]
     entries = [replace(entry, fault=faults.get(entry.id, entry.fault)) for entry in entries]

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from hoirefine.errors import ClipError
 from hoirefine.formats import smplx_files, trainer_files
 from hoirefine.formats.body_models import BodyModels
-from hoirefine.formats.catalog import Catalog, Names, Row, numbered, open_catalog
+from hoirefine.formats.catalog import FILE, Catalog, Names, Row, numbered, open_catalog
 from hoirefine.formats.played import as_played
 from hoirefine.formats.shapes import Shapes, is_canonical, recorded_shape, smplx_models
 from hoirefine.motion.capture import BodyParameters
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.settings import last_used
+from hoirefine.store.disk import sweep
 from hoirefine.store.manifest import Artifact, Entry, Fault
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.config import ContactConfig
@@ -52,9 +53,10 @@ def export_motion(
     if format == "smplx":
         shapes = Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models)))
     stale = _stale(workspace, catalog, names, chosen, wanted)
-    if not wanted and not stale:
+    if not wanted and not (out / FILE).exists():
         return Written({}, {}, [], {})
-    catalog.save(out)  # marks the folder as an export, so that one which is interrupted can be run again
+    dropped = [catalog.clips.pop(name).clip for name in stale]
+    _make_room(catalog, out, {names[entry.id]: entry for entry in wanted}, stale)
 
     meshes = {name: mesh for entry in wanted for name, mesh in zip(objects[entry.id], entry.meshes, strict=True)}
     work = {name: partial(_write_object, workspace, format, out, name, mesh) for name, mesh in meshes.items()}
@@ -66,14 +68,33 @@ def export_motion(
     rows = {clip: end for clip, end in ends.items() if isinstance(end, Row)}
     faults |= {clip: end for clip, end in ends.items() if isinstance(end, Fault)}
 
-    for name in stale:
-        layout.remove_clip(out, name)
-    removed = [clip for name in stale if (clip := catalog.clips.pop(name).clip) not in rows]
     catalog.clips |= {names[clip]: row for clip, row in rows.items()}
+    _save(catalog, out)
+    return Written({clip: names[clip] for clip in rows}, faults, [clip for clip in dropped if clip not in rows], rows)
+
+
+def _make_room(catalog: Catalog, out: Path, wanted: dict[str, Entry], stale: list[str]) -> None:
+    """Take out the clips that are about to change, and any that a stopped export wrote but did not list."""
+    layout = LAYOUTS[catalog.format]
+    for name, entry in wanted.items():
+        if (row := catalog.clips.get(name)) and (row.checksum, row.fault) != (_source(entry), entry.fault):
+            del catalog.clips[name]
+    sweep(out)
+    for folder in layout.WRITES:
+        sweep(out, f"{folder}/**")
+    for name in {*stale, *catalog.names["clips"].values()} - catalog.clips.keys() if (out / FILE).exists() else ():
+        layout.remove_clip(out, name)
+    _save(catalog, out)  # which also marks the folder as an export, so that one which is stopped can be run again
+
+
+def _save(catalog: Catalog, out: Path) -> None:
     catalog.save(out)
-    if format == "smplx":
+    if catalog.format == "smplx":
         smplx_files.write_splits(out, catalog.clips)
-    return Written({clip: names[clip] for clip in rows}, faults, removed, rows)
+
+
+def _source(entry: Entry) -> str | None:
+    return entry.attempts[0].rollout if entry.attempts else entry.mended or entry.capture
 
 
 def _stale(
@@ -133,9 +154,9 @@ def _write_object(workspace: Workspace, format: str, out: Path, name: str, mesh:
 def _write_clip(
     workspace: Workspace, out: Path, entry: Entry, name: str, objects: list[str], shapes: Shapes | None
 ) -> Row:
-    capture, first, file = workspace.capture(entry), 0, entry.mended or entry.capture
+    capture, first, file = workspace.capture(entry), 0, _source(entry)
     if entry.attempts:
-        rollout = workspace.files.get(file := entry.attempts[0].rollout, Rollout)
+        rollout = workspace.files.get(entry.attempts[0].rollout, Rollout)
         capture, first = as_played(capture, rollout), entry.first_frame + rollout.frames.start
     labels, contacts = capture.source_labels, "measured" if entry.attempts else "the source's"
     if not entry.attempts and (entry.zones or labels is None):

@@ -19,11 +19,13 @@ class Spent(Struct, frozen=True):
 class Ledger:
     """Workers `note` the time with each checkpoint, so a command that is killed has paid for all that it keeps."""
 
-    def __init__(self, index: Index, teachers: Sequence[str], budget: float) -> None:
+    def __init__(self, index: Index, teachers: Sequence[str], budget: float, *, anew: bool = False) -> None:
+        """`anew` if nothing is left of what the earlier time bought."""
         self._index, self._budget = index, budget
         # Twice, since time that was spent cannot be worked out again.
         self._keys = result_key("teachers' time", teachers), result_key("teachers' time, again", teachers)
-        self._begun = time.time() - max((index.get(key, Spent) or Spent(0)).seconds for key in self._keys)
+        notes = () if anew else (index.get(key, Spent) for key in self._keys)
+        self._begun = time.time() - max((note.seconds for note in notes if note), default=0)
 
     @property
     def spent(self) -> float:

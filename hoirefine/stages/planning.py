@@ -166,8 +166,10 @@ def _plan(
         _attempt(workspace, capture, body, *found, as_json(config), seed)
         for found in repair.repairs(capture, zones, solids, body, config, seed, threads, frames, saved)
     ]
+    entry = replace(entry, figures=asdict(summary.before(capture, zones)), attempts=tuple(attempts), fault=None)
+    workspace.index.put(key, entry)  # before the pieces go
     saved.clear()
-    return replace(entry, figures=asdict(summary.before(capture, zones)), attempts=tuple(attempts), fault=None)
+    return entry
 
 
 def with_attempt(

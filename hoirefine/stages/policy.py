@@ -21,7 +21,7 @@ from hoirefine.stages.selection import named
 from hoirefine.stages.settings import Settings
 from hoirefine.stages.stretches import stretch_entries
 from hoirefine.stages.students import body_file_for, find_student
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.disk import sweep, write_atomically
 from hoirefine.store.manifest import Fault
 from hoirefine.store.workspace import Workspace
 
@@ -66,6 +66,9 @@ def export_policy(out: Path | str, *, workspace: Path | str | None = None, from_
         raise ConfigError(f"{folder} holds files that hoirefine did not export. Name another folder.")
     policy, card = load_policy(path)
     network = as_onnx(policy, card)
+    for earlier in (files.onnx, files.weights):  # or a stopped export would pair them with another's description
+        earlier.unlink(missing_ok=True)
+    sweep(folder)
     write_atomically(files.description, msgspec.json.encode(describe(policy, card)) + b"\n")
     write_atomically(files.onnx, network)
     write_atomically(files.weights, path.read_bytes())

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from hoirefine import jobs as workers
-from hoirefine.errors import ConfigError
+from hoirefine.errors import ClipError, ConfigError
 from hoirefine.learning.records import Check, read_card
 from hoirefine.stages.batch import WORTH_A_WORKER, Batch
 from hoirefine.stages.decided import has_lapsed, left_out, verdict_label
@@ -140,9 +140,9 @@ def _curves(workspace: Workspace, entries: list[Entry]) -> dict[str, list[Check]
     taught += [entry for entry in students.entries.values() if entry.id in clips] if students else []
     curves = {}
     for network, weights in dict.fromkeys((e.lesson.network, e.lesson.weights) for e in taught if e.lesson):
-        with suppress(ConfigError):
+        with suppress(ClipError, ConfigError):
             name = f"{network}, {weights[:6]}" if network in curves else network
-            curves[name] = read_card(workspace.files.path(weights)).progress.checks
+            curves[name] = read_card(workspace.files.checked_path(weights)).progress.checks
     return curves
 
 

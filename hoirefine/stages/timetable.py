@@ -5,7 +5,7 @@ from functools import partial
 
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.ledger import Ledger
-from hoirefine.stages.training import Site, Trained, latest
+from hoirefine.stages.training import Site, Trained, has_checkpoint, latest
 from hoirefine.stages.tutoring import Tutor
 from hoirefine.stages.wording import count, duration
 from hoirefine.store.manifest import Fault
@@ -34,8 +34,10 @@ def expected(batch: Batch, site: Site, frames: int, teachers: int, samples: int,
 
 def train_all(batch: Batch, tutors: list[Tutor], site: Site, budget: float) -> dict[str, Trained | Fault]:
     """`budget` is the wall clock in seconds, with that of earlier runs of the same teachers."""
-    ledger, patient = Ledger(batch.workspace.index, [tutor.key for tutor in tutors], budget), budget < math.inf
     states: dict[str, Trained | Fault] = {t.name: state for t in tutors if (state := latest(batch.workspace, t.key))}
+    anew = not states and not any(has_checkpoint(batch.workspace, tutor.key) for tutor in tutors)
+    ledger = Ledger(batch.workspace.index, [tutor.key for tutor in tutors], budget, anew=anew)
+    patient = budget < math.inf
     while busy := [tutor for tutor in tutors if not _finished(tutor, states.get(tutor.name), patient)]:
         left = ledger.left
         if left < WORTH_A_ROUND and not (busy := [tutor for tutor in busy if tutor.name not in states]):

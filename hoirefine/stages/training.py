@@ -111,6 +111,10 @@ def latest(workspace: Workspace, key: str) -> Trained | None:
     return trained
 
 
+def has_checkpoint(workspace: Workspace, key: str) -> bool:
+    return any(Checkpoints(folder).paths() for folder in workspace.path.glob(f"runs/*-{key[:12]}"))
+
+
 @contextmanager
 def storage(workspace: Workspace, name: str, key: str, saved: Callable[[], None] = lambda: None) -> Iterator[Storage]:
     """The sole use of a run's folder. Its name is for people, in TensorBoard, and comes from users' files."""
