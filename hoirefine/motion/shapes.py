@@ -9,9 +9,7 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import Body
-from hoirefine.motion.rotations import rotate
-
-MOST_CORNERS = 64
+from hoirefine.motion.rotations import rotate, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +30,22 @@ def _numbers(element: ElementTree.Element, name: str, default: str = "") -> Arra
 
 
 def _inside(geom: ElementTree.Element, meshes: dict[str, Array]) -> tuple[Array, float]:
-    """In the geom's own frame. A mesh is its corners."""
+    """In the geom's own frame. A mesh is its corners, and an ellipsoid some points on it."""
     kind, size = geom.get("type"), _numbers(geom, "size")
     if kind == "mesh":
-        return meshes[geom.attrib["mesh"]][:: len(meshes[geom.attrib["mesh"]]) // MOST_CORNERS + 1], 0.0
+        return meshes[geom.attrib["mesh"]], 0.0
+    if kind == "ellipsoid":
+        return size * unit(np.array([way for way in product([-1.0, 0, 1], repeat=3) if any(way)])), 0.0
     if kind == "capsule":
         ends = _numbers(geom, "fromto") if "fromto" in geom.attrib else np.outer([-1, 1], [0, 0, size[1]])
         start, end = ends.reshape(2, 3)
         return np.linspace(start, end, int(np.ceil(np.linalg.norm(end - start) / max(size[0], 0.02))) + 1), size[0]
     halves = np.r_[np.full(3 - len(size), size[0]), size]
     steps = [np.unique(np.linspace(halves.min() - half, half - halves.min(), 3)) for half in halves]
-    return np.array(list(product(*steps))), halves.min()
+    centres = np.array(list(product(*steps)))
+    if kind == "cylinder":  # it has no corners, so the spheres that would fill them move in
+        centres[centres[:, :2].all(1), :2] /= np.sqrt(2)
+    return centres, halves.min()
 
 
 def _fill(geom: ElementTree.Element, meshes: dict[str, Array]) -> tuple[Array, float]:

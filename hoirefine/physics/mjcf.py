@@ -1,65 +1,29 @@
 """Restate a robot's MJCF file without its defaults, files and decoration, so that a scene can carry it as text."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import mujoco
 import numpy as np
-from scipy.spatial import ConvexHull
 
-from hoirefine.errors import ConfigError
+from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import rotate
 from hoirefine.physics.scene import as_text
 
-MOST_LINKS = 200
+_SIZES = {"sphere": 1, "capsule": 2, "cylinder": 2, "ellipsoid": 3, "box": 3}
 
 
-def compiled(path: Path) -> mujoco.MjModel:
-    """Meshes that are only for show are not read, so they need not be there."""
-    if not path.is_file():
-        raise ConfigError(f"There is no file {path}.")
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        for geom in spec.geoms:
-            weighs = not geom.parent.explicitinertial and geom.density and geom.mass != 0
-            if not (geom.contype or geom.conaffinity or weighs or spec.pairs):
-                spec.delete(geom)
-        for mesh in spec.meshes:
-            if (mesh.name or Path(mesh.file).stem) not in {geom.meshname for geom in spec.geoms}:
-                spec.delete(mesh)
-        model = spec.compile()
-    except ValueError as error:
-        raise ConfigError(f"MuJoCo cannot load {path}: {' '.join(str(error).split())}") from error
-    if fault := _unsupported(model):
-        raise ConfigError(f"{path} {fault}.")
-    return model
-
-
-def _unsupported(model: mujoco.MjModel) -> str | None:
-    joints = mujoco.mjtJoint
-    names = [model.body(link).name for link in range(1, model.nbody)]
-    names += [model.joint(joint).name for joint in range(1, model.njnt)]
-    rooted = model.njnt and model.jnt_type[0] == joints.mjJNT_FREE and model.jnt_bodyid[0] == 1
-    faults = {
-        "must hold one robot, whose root has a free joint": not rooted or (model.body_rootid[1:] != 1).any(),
-        f"has over {MOST_LINKS} links": model.nbody > MOST_LINKS + 1,
-        "has a joint that is no hinge, or has a `ref`": (model.jnt_type[1:] != joints.mjJNT_HINGE).any()
-        or model.qpos0[7:].any(),
-        "has tendons or equality constraints, which the planner cannot follow": model.ntendon or model.neq,
-        "has a link or a joint without a name": not all(names),
-        "has a link or a joint named `floor` or `object`, which the scene needs": {"floor", "object"} & set(names),
-    }
-    return next((fault for fault, found in faults.items() if found), None)
+def _corners(model: mujoco.MjModel, mesh: int) -> Array:
+    """Of the hull with which MuJoCo collides it. The mesh's graph lists them after two counts and their edges."""
+    graph = model.mesh_graph[model.mesh_graphadr[mesh] :]
+    return np.asarray(model.mesh_vert[model.mesh_vertadr[mesh] + graph[2 + graph[0] :][: graph[0]]])
 
 
 def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int, *, gripping: bool) -> None:
     geom, kind = model.geom(index), mujoco.mjtGeom(model.geom_type[index]).name.removeprefix("mjGEOM_").lower()
     pose = {"type": kind, "pos": as_text(geom.pos), "quat": as_text(geom.quat)}
     if kind == "mesh":
-        mesh = model.mesh(geom.dataid[0])
-        points = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
-        SubElement(assets, "mesh", name=f"link_part_{index}", vertex=as_text(points[ConvexHull(points).vertices]))
+        SubElement(assets, "mesh", name=f"link_part_{index}", vertex=as_text(_corners(model, geom.dataid[0])))
         SubElement(link, "geom", pose, mesh=f"link_part_{index}")
     elif kind == "capsule" and gripping:
         # The solid stays the same. MuJoCo finds a contact for each half, so that the hand can lie flat on an object.
@@ -67,7 +31,7 @@ def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int,
         for middle in geom.pos + rotate(geom.quat, np.outer([-1, 1], [0, 0, half])):
             SubElement(link, "geom", pose, pos=as_text(middle), size=as_text([radius, half]))
     else:
-        SubElement(link, "geom", pose, size=as_text(np.trim_zeros(geom.size, "b")))
+        SubElement(link, "geom", pose, size=as_text(geom.size[: _SIZES[kind]]))
 
 
 def _add_hinge(link: Element, model: mujoco.MjModel, index: int) -> None:
@@ -86,13 +50,11 @@ def _add_hinge(link: Element, model: mujoco.MjModel, index: int) -> None:
             hinge.set(name, as_text(values))
 
 
-def plain_mjcf(model: mujoco.MjModel, hands: Sequence[str]) -> str:
-    """Its links with their inertias, joints and the geoms that collide, and the pairs that it excludes."""
+def plain_mjcf(model: mujoco.MjModel, hands: Sequence[str], excluded: Iterable[Sequence[str]] = ()) -> str:
+    """Its links with their inertias, joints and the geoms that collide, and its excluded pairs with these others."""
     whole = Element("mujoco")
     assets, world, contact = (SubElement(whole, tag) for tag in ("asset", "worldbody", "contact"))
     elements, gripping = [world], [False]
-    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
-    solid = ((model.geom_contype | model.geom_conaffinity) > 0) | paired
     for index in range(1, model.nbody):
         own = model.body(index)
         link = SubElement(elements[own.parentid[0]], "body", name=own.name, pos=as_text(own.pos))
@@ -104,10 +66,11 @@ def plain_mjcf(model: mujoco.MjModel, hands: Sequence[str]) -> str:
         for joint in np.flatnonzero(model.jnt_bodyid[1:] == index) + 1:
             _add_hinge(link, model, joint)
         gripping.append(own.name in hands or gripping[own.parentid[0]])
-        for geom in np.flatnonzero(solid & (model.geom_bodyid == index)):
+        for geom in np.flatnonzero((model.geom_contype > 0) & (model.geom_bodyid == index)):
             _add_geom(link, assets, model, geom, gripping=gripping[index])
         elements.append(link)
-    for pair in model.exclude_signature:
-        SubElement(contact, "exclude", body1=model.body(pair >> 16).name, body2=model.body(pair & 0xFFFF).name)
+    own_pairs = ([model.body(link).name for link in divmod(pair, 1 << 16)] for pair in model.exclude_signature)
+    for first, second in (*own_pairs, *excluded):
+        SubElement(contact, "exclude", body1=first, body2=second)
     indent(whole, " ")
     return tostring(whole, encoding="unicode")

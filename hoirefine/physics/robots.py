@@ -10,7 +10,8 @@ from hoirefine.errors import ConfigError
 from hoirefine.motion.body import BODIES, Body, human, parse_body
 from hoirefine.motion.roles import parse_roles
 from hoirefine.motion.shapes import spheres
-from hoirefine.physics.mjcf import compiled, plain_mjcf
+from hoirefine.physics.mjcf import plain_mjcf
+from hoirefine.physics.robot_file import compiled
 from hoirefine.physics.scene import Scene, scene_xml
 
 LEVEL = 0.999  # the cosine of half the angle by which a frame may be off
@@ -33,12 +34,13 @@ def load_body(name_or_toml: str | Path, mjcf_path: str | Path) -> Body:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as that.") from error
     if path.stem.casefold() == human().name:
         raise ConfigError(f"The name {human().name!r} is the built-in body's, which takes no MJCF file.")
-    model = compiled(Path(mjcf_path).expanduser())
-    body = parse_body(path.stem, plain_mjcf(model, parse_roles(path.stem, roles).hands), roles)
+    hands = parse_roles(path.stem, roles).hands
+    model = compiled(Path(mjcf_path).expanduser(), hands)
+    body = parse_body(path.stem, plain_mjcf(model, hands), roles)
     joints = [model.joint(index).name for index in range(1, model.njnt)]
     if fault := _misfit(body, joints) or _crooked(body):
         raise ConfigError(f"{path} does not fit {mjcf_path}: {fault}.")
-    return body
+    return parse_body(path.stem, plain_mjcf(model, hands, _overlapping(body)), roles)
 
 
 def _misfit(body: Body, joints: list[str]) -> str | None:
@@ -47,8 +49,9 @@ def _misfit(body: Body, joints: list[str]) -> str | None:
     wanted = dict(zip((body.links[0], *body.feet, *body.hands), ("Pelvis", *human().feet, *human().hands), strict=True))
     if lacking := [f'{link} = "{joint}"' for link, joint in wanted.items() if body.follows.get(link) != joint]:
         return f"[follows] needs {', '.join(lacking)}"
-    patterns = [*body.t_pose, *(pattern for drive in body.drives for pattern in drive.joints)]
-    if unused := [pattern for pattern in patterns if not any(fnmatchcase(joint, pattern) for joint in joints)]:
+    patterns = (pattern for drive in body.drives for pattern in drive.joints)
+    unmatched = [pattern for pattern in patterns if not any(fnmatchcase(joint, pattern) for joint in joints)]
+    if unused := unmatched + [joint for joint in body.t_pose if joint not in joints]:
         return f"no joint matches {unused[0]!r}. The joints: {', '.join(joints)}"
     if undriven := [joint for joint in joints if not body.drive(joint)]:
         return f"no drive names {', '.join(undriven)}"
@@ -65,6 +68,15 @@ def t_posed(scene: Scene) -> mujoco.MjData:
         data.joint(joint).qpos = angle
     mujoco.mj_kinematics(scene.model, data)
     return data
+
+
+def _overlapping(body: Body) -> list[tuple[str, ...]]:
+    """Links that touch even in the T pose were not drawn to collide, and would fight each other in every frame."""
+    scene = Scene(scene_xml(body, (), ()), body)
+    model, data = scene.model, t_posed(scene)
+    mujoco.mj_collision(model, data)
+    pairs = np.unique(np.sort(model.geom_bodyid[data.contact.geom]), axis=0)
+    return [tuple(model.body(link).name for link in pair) for pair in pairs if pair.all()]
 
 
 def _crooked(body: Body) -> str | None:

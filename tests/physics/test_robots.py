@@ -8,10 +8,11 @@ import pytest
 
 from hoirefine.errors import ConfigError
 from hoirefine.motion.body import BODIES, human, parse_body
+from hoirefine.motion.rotations import unit
 from hoirefine.motion.shapes import spheres
-from hoirefine.physics.mjcf import compiled
+from hoirefine.physics.robot_file import MOST_CORNERS, compiled
 from hoirefine.physics.robots import load_body
-from hoirefine.physics.scene import TIMESTEP, Scene, scene_xml
+from hoirefine.physics.scene import TIMESTEP, Scene, as_text, scene_xml
 
 MAP = (BODIES / "g1.toml").read_text()
 
@@ -33,7 +34,7 @@ def overlaps(model, data):
 
 
 def test_the_scene_holds_the_robot_of_the_file_with_self_collision(g1, g1_file):
-    original, model, rng, seen = compiled(g1_file), model_of(g1), np.random.default_rng(0), set()
+    original, model, rng, seen = compiled(g1_file, g1.hands), model_of(g1), np.random.default_rng(0), set()
     for field in ("body_mass", "body_inertia", "body_ipos", "jnt_range", "jnt_axis"):
         assert getattr(model, field) == pytest.approx(getattr(original, field), abs=2e-5)
     for _ in range(40):
@@ -89,6 +90,7 @@ def test_a_hand_that_collides_as_a_mesh_travels_in_the_text(g1_file, tmp_path):
         ('"*_knee_joint"', '"*_Knee"', r"no joint matches '\*_Knee'"),
         (', "*_knee_joint"', "", "no drive names left_knee_joint"),
         ("[t_pose]", "[t_pose]\nleft_knee_joint = 1", "x forward, y left and z up"),
+        ("left_elbow_joint = ", '"*_elbow_joint" = ', "no joint matches"),
         ("[t_pose]", "[t_pose", "is wrong"),
     ],
 )
@@ -117,3 +119,75 @@ def test_a_robot_that_cannot_be_planned_is_named(g1_file, tmp_path, old, new, me
 def test_a_map_saved_on_windows_gives_the_same_robot(g1, g1_file, tmp_path):
     (tmp_path / "g1.toml").write_text(MAP, "utf-8-sig", newline="\r\n")
     assert load_body(tmp_path / "g1.toml", g1_file).text == g1.text
+
+
+def edited(g1_file, path, *changes):
+    xml = g1_file.read_text()
+    for old, new in changes:
+        xml, count = re.subn(old, new, xml)
+        assert count
+    path.write_text(xml)
+    return load_body("g1", path)
+
+
+@pytest.mark.parametrize("name", ["G1.XML", "g1.mjcf"])
+def test_the_ending_of_the_file_and_what_only_its_scene_needs_change_nothing(g1, g1_file, tmp_path, name):
+    (tmp_path / "scenery.xml").write_text(
+        '<mujoco><size memory="900G"/><compiler fusestatic="true"/><asset><texture type="2d" file="lost.png"/></asset>'
+        '<contact><pair geom1="left_hand_collision" geom2="floor"/></contact>'
+        '<worldbody><geom type="plane" size="1 1 1"/></worldbody></mujoco>'
+    )
+    assert edited(g1_file, tmp_path / name, ("</mujoco>", '<include file="scenery.xml"/></mujoco>')).text == g1.text
+
+
+def test_links_that_collide_only_by_pairs_are_solid_and_do_not_fight_each_other(g1, g1_file, tmp_path):
+    unsolid = 'contype="1" conaffinity="1"', 'contype="0" conaffinity="0"'
+    with pytest.raises(ConfigError, match="no geom that collides"):
+        edited(g1_file, tmp_path / "g1.xml", unsolid)
+    names = re.findall(r'"(\w+_collision)"', g1_file.read_text())
+    pairs = "".join(f'<pair geom1="{name}" geom2="floor"/>' for name in names)
+    body = edited(g1_file, tmp_path / "g1.xml", unsolid, ("(?s)<contact>.*</contact>", f"<contact>{pairs}</contact>"))
+    model = model_of(body)
+    assert model.ngeom == model_of(g1).ngeom and not overlaps(model, posed(model, model.qpos0))
+    assert set(model.exclude_signature) <= set(model_of(g1).exclude_signature)
+
+
+def test_a_hand_that_is_only_shown_beyond_a_wrist_of_meshes_is_solid_with_few_corners(g1_file, tmp_path):
+    ball = np.random.default_rng(0).normal(size=(2000, 3))
+    ball *= 0.03 / np.linalg.norm(ball, axis=1, keepdims=True)
+    meshes = f'<mesh name="wrist" vertex="{as_text(ball)}"/><mesh name="left_rubber_hand" vertex="{as_text(ball)}"/>'
+    body = edited(
+        g1_file,
+        tmp_path / "g1.xml",
+        ('<mesh name="left_rubber_hand"[^>]*>', meshes),
+        ('<geom class="visual" mesh="left_wrist_yaw_link"/>', '<geom class="visual" mesh="wrist"/>'),
+        ('<geom name="left_hand_collision"[^>]*>', '<geom type="mesh" mesh="wrist"/>'),
+    )
+    own = spheres(body).centres[spheres(body).links == body.links.index("left_wrist_yaw_link")]
+    assert len(own) == 2 * MOST_CORNERS and own[:, 0].max() == pytest.approx(0.0415 + 0.03, abs=0.002)
+
+
+@pytest.mark.parametrize(("compiler", "inertial"), [('inertiafromgeom="true"', r"\g<0>"), ("", "")])
+def test_a_geom_that_is_only_shown_keeps_its_weight(g1_file, tmp_path, compiler, inertial):
+    body = edited(
+        g1_file,
+        tmp_path / "g1.xml",
+        ("<compiler", f'<compiler boundmass="0.01" boundinertia="1e-5" {compiler}'),
+        ('<inertial pos="0 0 -0.07605"[^>]*>', f'{inertial}<geom class="visual" type="sphere" size="0.1" mass="9"/>'),
+    )
+    assert model_of(body).body("pelvis").mass == pytest.approx(9 + 1000 * 4 / 3 * np.pi * 0.07**3, rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["sphere", "cylinder", "ellipsoid", "box"])
+def test_the_spheres_of_a_geom_stay_inside_it(g1_file, tmp_path, kind):
+    geom = f'<geom type="{kind}" size="0.08 0.04 0.05"/>'
+    body = edited(g1_file, tmp_path / "g1.xml", ('<geom name="pelvis_collision"[^>]*>', geom))
+    directions, solid = unit(np.random.default_rng(0).normal(size=(500, 3))), spheres(body)
+    points = solid.centres[solid.links == 0, None] + solid.radii[0] * directions
+    reach = {
+        "sphere": np.linalg.norm(points, axis=-1) / 0.08,
+        "cylinder": np.maximum(np.linalg.norm(points[..., :2], axis=-1) / 0.08, np.abs(points[..., 2]) / 0.04),
+        "ellipsoid": np.linalg.norm(points / [0.08, 0.04, 0.05], axis=-1),
+        "box": np.abs(points / [0.08, 0.04, 0.05]),
+    }
+    assert reach[kind].max() == pytest.approx(1, abs=0.005)
