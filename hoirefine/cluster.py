@@ -1,6 +1,7 @@
 """Run independent jobs on a Ray cluster whose nodes share the workspace. Ray is imported on connecting."""
 
 import logging
+import os
 import re
 import socket
 import time
@@ -18,6 +19,8 @@ from hoirefine.errors import ClusterError, ConfigError
 RETRIES = 3  # more than on one machine: a retry may land on a node whose death is not yet known
 CONNECT_SECONDS, RECOUNT_SECONDS = 5, 1.0
 LOST = f"Its worker or its node died {RETRIES + 1} times, perhaps for lack of memory. Try fewer --jobs."
+# By default Ray retries without end a job that it kills for memory, and under `uv run` uploads the current folder.
+SETTINGS = {"RAY_task_oom_retries": str(RETRIES), "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 
 
 class Cluster:
@@ -83,6 +86,8 @@ def _connect(address: str) -> Any:
     """A process that is already connected stays so. Ray itself would retry a wrong address for minutes."""
     if not (head := re.fullmatch(r"auto|\[?([\w.:-]+?)\]?:(\d{1,5})", address)) or int(head[2] or 0) > 65535:
         raise ConfigError(f"ray is HOST:PORT, as `ray start --head` prints it, or auto. Got {address!r}.")
+    for name, value in SETTINGS.items():
+        os.environ.setdefault(name, value)
     try:
         import ray
     except ImportError as error:

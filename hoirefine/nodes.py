@@ -16,12 +16,14 @@ def checked_runner(needs: Mapping[str, str]) -> Callable[[bytes], tuple[str | No
     """A function from a pickled job to a complaint or the job's outcome. `needs` are paths, by their description."""
 
     def installed() -> str:
-        """The version, and a checksum, since two commits may share a version."""
+        """With a checksum, since two commits may share a version. A plan replays only in the MuJoCo that made it."""
         spec, package = util.find_spec("hoirefine"), next(iter(metadata.distributions(name="hoirefine")), None)
         if not (package and spec and spec.origin):
             return "no hoirefine"
-        sources = b"".join(path.read_bytes() for path in sorted(Path(spec.origin).parent.rglob("*.py")))
-        return f"hoirefine {package.version} (code {hashlib.sha256(sources).hexdigest()[:8]})"
+        files = sorted(path for path in Path(spec.origin).parent.rglob("*") if path.suffix in (".py", ".xml", ".toml"))
+        code = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:8]
+        mujoco = next((found.version for found in metadata.distributions(name="mujoco")), "missing")
+        return f"hoirefine {package.version} (code {code}, MuJoCo {mujoco})"
 
     wanted, checked = installed(), set[bool]()
 

@@ -68,3 +68,11 @@ def test_a_node_with_another_hoirefine_says_so_before_it_reads_a_job(tmp_path, f
     said = subprocess.run(node, input=cloudpickle.dumps(nodes.checked_runner({})), cwd=tmp_path, capture_output=True)
     assert f"has {found}".encode() in said.stdout, said.stderr
     assert nodes.checked_runner({})(pickle.dumps(int)) == (None, 0)
+
+
+def test_a_node_with_another_mujoco_is_refused(tmp_path, monkeypatch):
+    run = nodes.checked_runner({})
+    (tmp_path / "mujoco-2.0.dist-info").mkdir()
+    (tmp_path / "mujoco-2.0.dist-info" / "METADATA").write_text("Version: 2.0")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "MuJoCo 2.0), and this machine has" in run(pickle.dumps(int))[0]
