@@ -28,6 +28,8 @@ _log.set()
 _FIRM = 'solimp="0.97 0.99 0.004"'
 # In firm contact MuJoCo makes a sliding object hop. A contact that hardens with depth lets it glide.
 _CUSHIONED = 'solimp="0.0001 0.9 0.02"'
+# A sheet would vanish in so deep a cushion.
+THIN, _SHALLOW = 0.02, {"solimp": "0.0001 0.9 0.01", "solmix": "1000"}
 
 # Without the warm start, qpos and qvel are the whole state, so any frame is a valid start.
 _FRAME = f"""
@@ -100,9 +102,10 @@ def _add_object(world: Element, assets: Element, name: str, item: RigidObject, p
     centre, inertia = shell_inertia(item.mesh, item.mass)
     entries = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
     SubElement(element, "inertial", pos=as_text(centre), mass=as_text([item.mass]), fullinertia=as_text(entries))
+    thin = np.ptp(parts.vertices @ np.linalg.eigh(inertia)[1], axis=0).min() < THIN
     for index, hull in enumerate(parts.hulls):
         SubElement(assets, "mesh", name=f"{name}_part_{index}", vertex=as_text(hull))
-        SubElement(element, "geom", mesh=f"{name}_part_{index}")
+        SubElement(element, "geom", _SHALLOW if thin else {}, mesh=f"{name}_part_{index}")
 
 
 def _make_robot(scene: Element) -> None:

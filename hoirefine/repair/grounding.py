@@ -11,7 +11,7 @@ from hoirefine.motion.rotations import cross, from_rotvec, rotate, unrotate
 from hoirefine.motion.shapes import spheres
 from hoirefine.motion.surface import surface
 from hoirefine.physics.scene import SKIN, shell_inertia
-from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth, smooth_track
+from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth, smooth_track, widening
 from hoirefine.tracking.dynamics import pose_noise
 from hoirefine.tracking.stretches import bridged, stretches, without_blips
 
@@ -24,7 +24,7 @@ SETTLING_TILT = 0.04
 STANCE_SPEED, SLOWEST_FOOT_SPEED = 0.25, 0.5
 SWING_CLEARANCE, LIFT_FRAMES = 0.02, 4
 FOOT_SMOOTHING, OBJECT_SMOOTHING = 0.6, 1.2  # frames
-USUAL_NOISE, MOST_SMOOTHING = 0.0007, 2.5  # metres, and times the usual
+USUAL_NOISE = 0.0007  # metres
 STEEPEST_AXIS = 0.7
 SUPPORT, FLOOR = -1, -2
 
@@ -97,7 +97,7 @@ def _settled(track: Track, vertices: Array, centre: Array, standing: Array) -> T
 def steadied(item: RigidObject, parts: ConvexParts) -> Track:
     """The object's track, smoothed as much as its noise needs."""
     centre = parts.vertices.mean(0)
-    width = OBJECT_SMOOTHING * np.clip((pose_noise(item) / USUAL_NOISE) ** 0.4, 1, MOST_SMOOTHING)
+    width = OBJECT_SMOOTHING * widening(pose_noise(item), USUAL_NOISE)
     track = smooth_track(Track(item.positions + rotate(item.rotations, centre), item.rotations), width)
     return Track(track.place(-centre), track.rotations)
 

@@ -3,21 +3,23 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.arrays import FPS, GRAVITY, Array
 from hoirefine.physics.kinematics import Kinematics, Poses, point_speeds
 from hoirefine.physics.trace import Trace
 from hoirefine.repair.contact_costs import ContactErrors, ContactPlan
 from hoirefine.repair.feedforward import base_controls
 from hoirefine.repair.goal import Goal
 from hoirefine.repair.residuals import Rows, position_rows, rotation_rows
-from hoirefine.repair.tracks import body_tracks, closeness
+from hoirefine.repair.tracks import body_tracks, closeness, rate
 from hoirefine.repair.unspun import unspun
 
 # A weight is one over the error, in SI units, that costs half a unit in one frame.
 KEY_JOINT, KEY_SPEED, ROOT_TURN, ACCELERATION = 3.0, 0.3, 1.0, 0.025
 FOOT, FOOT_TURN, STANDING_FOOT, STANDING_SPEED = 6.0, 2.0, 8.0, 1.0
-OBJECT, OBJECT_SPEED = 20.0, 1.0
+OBJECT, OBJECT_SPEED, LOOSE_SPEED = 20.0, 1.0, 4.0
+UNDER_WAY, BOUNCE_FRAMES = 0.6, 7  # m/s, frames
 HAND, HAND_TURN, GRIP_FRAMES = 25.0, 2.5, 8  # in the object's frame, near a contact
 ANGLE, OVERTRAVEL, JOINT_SPEED, CONTROL = 0.5, 8.0, 0.04, 0.6
 FINGER_SPEED, FINGER_CONTROL = 0.02, 0.3
@@ -86,11 +88,20 @@ class Objective:
             OBJECT * radii,
             OBJECT_SPEED,
         )
+        # Nothing will correct an object that flies or rolls away, so its speed stands in for all its later error.
+        moving[:, scene.objects] += LOOSE_SPEED * self._loose()
         self.placing, self.turning, self.moving = (
             placing[:, self.placed],
             turning[:, self.turned],
             moving[:, self.placed],
         )
+
+    def _loose(self) -> Array:
+        """Bool (frames, objects): under way by itself, and not about a bounce, whose very frame is left to chance."""
+        velocities = rate(self.poses.centres[:, self.kinematics.scene.objects])
+        bounces = maximum_filter1d(np.linalg.norm(rate(velocities), axis=-1), BOUNCE_FRAMES, axis=0) > 1.3 * GRAVITY
+        touched = (self.goal.required | self.goal.holding).any(1) | self.goal.leaning.any(1)
+        return np.asarray(~touched & ~bounces & (np.linalg.norm(velocities, axis=-1) > UNDER_WAY))
 
     def _weigh_joints(self) -> None:
         kinematics = self.kinematics

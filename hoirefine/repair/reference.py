@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hoirefine.motion.arrays import Array
+from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.parts import ConvexParts
@@ -26,10 +27,11 @@ from hoirefine.repair.retarget import retargeted
 from hoirefine.repair.searching import find_grasps, search_again
 from hoirefine.repair.sitting import seated_joints, sit_up
 from hoirefine.repair.touches import leaning_links, seeking_groups
-from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track
+from hoirefine.repair.tracks import Track, closeness, smooth, smooth_track, widening
+from hoirefine.tracking.noise import noise_level
 from hoirefine.tracking.required import required_contacts
 
-SMOOTHING = 1.3  # frames
+SMOOTHING, USUAL_NOISE = 1.3, 0.0002  # frames, metres
 # Weights in the fit, where a key joint's position has 1.
 TURN, FINGER, SWINGING_FOOT, STANDING_FOOT = 0.12, 0.02, 2, 8
 HOLDING_HAND, HOLDING_TURN, HOLDING_FINGER, YIELDING_HAND = 30, 2.5, 0.1, 4.0
@@ -57,7 +59,8 @@ class Preparation:
         self.kinematics, self.scene, self.body = kinematics, kinematics.scene, kinematics.scene.body
         body, self.frames, self.parts = self.body, capture.frames, parts
         self.grasps, self.rng = grasps, rng
-        self.captured = smooth_track(retargeted(body, capture.human, zones), SMOOTHING)
+        noise = noise_level(capture.human.positions[:, human().indices(*human().key_links)])
+        self.captured = smooth_track(retargeted(body, capture.human, zones), SMOOTHING * widening(noise, USUAL_NOISE))
         self.capture, self.required = capture, required_contacts(zones)[:, : len(body.hands)]
         self.placed = place_objects(self.scene, capture, parts, self.required.any(1))
         self.objects, self.loads = [each.track for each in self.placed], [each.loads for each in self.placed]

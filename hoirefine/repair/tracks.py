@@ -9,6 +9,8 @@ from hoirefine.motion.arrays import FPS, Array
 from hoirefine.motion.rotations import from_rotvec, inverse, multiply, rotate, turn_between, unit, unrotate
 from hoirefine.physics.kinematics import Poses
 
+MOST_WIDENING = 2.5
+
 
 class Track(NamedTuple):
     """Positions (..., 3) and rotations (..., 4)."""
@@ -58,6 +60,11 @@ def smooth_track(track: Track, frames: float) -> Track:
     agree = (track.rotations[1:] * track.rotations[:-1]).sum(-1, keepdims=True) >= 0
     signs = np.cumprod(np.concatenate([np.ones_like(agree[:1], float), np.where(agree, 1.0, -1.0)]), axis=0)
     return Track(smooth(track.positions.astype(float), frames), unit(smooth(track.rotations * signs, frames)))
+
+
+def widening(noise: float, usual: float) -> float:
+    """How many times wider a filter has to be, to leave no more noise in the acceleration than is usual."""
+    return float(np.clip((noise / usual) ** 0.4, 1, MOST_WIDENING))
 
 
 def rate(values: Array) -> Array:

@@ -33,9 +33,10 @@ SHORTEST_LEAN = FPS // 2
 
 @dataclass(frozen=True, eq=False)
 class ObjectMotion:
-    """A flag per frame, and the clip's noise on the object's points in metres."""
+    """The clip's noise on the object's points in metres, the frames that a derivative needs, and flags per frame."""
 
     noise: float
+    window: int
     supported: Array
     falling: Array
     still: Array
@@ -128,4 +129,6 @@ def object_motion(item: RigidObject, supports: Sequence[Support], config: Contac
     falling = _falling(centre, window, config.free_fall_tolerance + np.minimum(whirl, GRAVITY / 2))
     # A flight that is shorter than the window cannot be seen to be free.
     carried = without_blips(~supported & ~falling, min(window, len(centre)))
-    return ObjectMotion(noise, supported, falling, still, driven=carried | ~falling & (pushed | raised | leaning))
+    return ObjectMotion(
+        noise, window, supported, falling, still, driven=carried | ~falling & (pushed | raised | leaning)
+    )

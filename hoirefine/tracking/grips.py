@@ -49,6 +49,7 @@ def grips(gaps: Array, steady: Array, other_gap: Array, driven: Array, config: C
     able = steady & (smooth < np.minimum(config.reach, nearest + config.second_hand_slack)[:, None])
     holding = np.stack([without_blips(driven & flags, SHORTEST_REST) for flags in able.T], axis=1)
     if holding.any():
-        lingering = steady & (smooth < max(np.quantile(smooth[holding], OFFSET_QUANTILE), 0) + config.grip_drift)
+        lingering = np.where(driven[:, None], steady & (smooth < nearest[:, None] + config.apart), steady)
+        lingering &= smooth < max(np.quantile(smooth[holding], OFFSET_QUANTILE), 0) + config.grip_drift
         holding |= np.stack([without_blips(flags, SHORTEST_REST) for flags in lingering.T], axis=1)
     return [_grip(*hand, config) for hand in zip(gaps.T, steady.T, holding.T, strict=True)]

@@ -18,7 +18,6 @@ from hoirefine.tracking.required import HANDS, group_members
 from hoirefine.tracking.stretches import bridged, without_blips
 
 SEAT, BACK = ("Pelvis", "L_Hip", "R_Hip"), ("Torso", "Spine", "Chest")
-SLIP_WINDOW = 7
 LONGEST_PAUSE = 15
 STRIKE_WINDOW = 9
 # Of a limb that touches, the parts this near to its nearest part touch as well.
@@ -47,19 +46,27 @@ def _patch(distances: Array, members: Array, frames: Array) -> Array:
 
 
 def touching_parts(
-    person: Human, item: RigidObject, distances: Array, motion: ObjectMotion, labelled: Array, config: ContactConfig
+    person: Human,
+    item: RigidObject,
+    distances: Array,
+    rivals: Array,
+    motion: ObjectMotion,
+    labelled: Array,
+    config: ContactConfig,
 ) -> Array:
     """Bool (frames, 52), from each part's distance to the object and from what the object's motion demands.
 
+    `rivals` are the distances to the nearest other object: a hand does not hold past one that is much nearer.
     `labelled` are the parts that the source promotes. They come from the real skin, so where there are any, mere
     nearness adds none: only what holds, pushes or bears weight does.
     """
     body = human()
     hands = group_members(body)[HANDS]
     joints = in_frame(person.positions, (item.positions, item.rotations))
-    slips = np.linalg.norm(derivative(joints, SLIP_WINDOW, 1), axis=-1)
+    slips = np.linalg.norm(derivative(joints, 2 * motion.window - 3, 1), axis=-1)
     gaps = np.stack([distances[:, hand].min(1) for hand in hands], axis=1)
     steady = np.stack([slips[:, hand].min(1) for hand in hands], axis=1) < config.slip_speed
+    steady &= gaps < np.stack([rivals[:, hand].min(1) for hand in hands], axis=1).clip(min=0) + config.grip_drift
     carrying = np.where(~hands.any(0) & (slips < config.slip_speed), distances, np.inf).min(1)
 
     touching = labelled.copy() if labelled.any() else (distances < config.touch) & ~motion.falling[:, None]
