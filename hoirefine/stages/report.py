@@ -19,7 +19,7 @@ from hoirefine.stages.selection import Clips, carried_over, select
 from hoirefine.stages.settings import Settings
 from hoirefine.stages.summary import causes, repair_figures
 from hoirefine.store.decisions import Decisions, read_decisions
-from hoirefine.store.disk import write_atomically
+from hoirefine.store.disk import sweep, write_atomically
 from hoirefine.store.manifest import Entry, Fault, Header
 from hoirefine.store.workspace import Workspace
 from hoirefine.viewing.report import as_csv, as_page, figure_columns
@@ -70,8 +70,10 @@ def report(
     body = artifact.header.body
     rows = [_row(entry, body, found.captions.get(entry.id, ""), has_lapsed(entry, decisions)) for entry in entries]
     lineage = list({header.name: header for header in _lineage(opened, artifact.header)}.values())
-    write_atomically(page, as_page(rows, lineage, dict(sorted(found.parts.items())), _curves(opened, entries)))
-    write_atomically(table, as_csv(rows))
+    with opened.exporting(page.parent):
+        sweep(page.parent)
+        write_atomically(page, as_page(rows, lineage, dict(sorted(found.parts.items())), _curves(opened, entries)))
+        write_atomically(table, as_csv(rows))
     kept = sum(bool(entry.kept) for entry in entries)
     stretches, unread = sum(len(entry.kept_stretches) for entry in entries), found.unread
     return ReportSummary(artifact.name, page, table, len(rows), kept, unread, causes(unread.values()), stretches, body)
