@@ -12,6 +12,8 @@ from hoirefine.motion.arrays import Array
 
 MAX_BYTES = 500 * 2**20
 MAX_FACES = 3_000_000
+# Beyond this, the integers by which trimesh merges vertices overflow.
+FARTHEST = 1e10
 STL_HEADER, STL_FACE = 84, 50
 # The share of the area that may be folded over, as a few faces of most scans are.
 MOST_FOLDED = 0.01
@@ -45,8 +47,8 @@ def read_triangles(path: Path) -> tuple[Array, Array]:
         raise bad_mesh(path, f"has vertices or faces with too few values. {AGAIN}")
     if faces.min() < 0 or faces.max() >= len(vertices):
         raise bad_mesh(path, f"has faces whose corners are not among its {len(vertices)} vertices.")
-    if not (np.abs(vertices) < np.finfo("f4").max).all():
-        raise bad_mesh(path, "has NaN or infinite vertices.")
+    if not (np.abs(vertices) < FARTHEST).all():
+        raise bad_mesh(path, "has vertices that are NaN or absurdly far away.")
     if _folded_share(vertices, faces) > MOST_FOLDED:
         raise bad_mesh(path, "has concave polygons. Export it again, with triangles only.")
     return vertices, faces

@@ -89,6 +89,7 @@ BAD = {
     "cut.off": (saved(BOX, "off")[:-40], "of its 12"),
     "cut.stl": (saved(BOX, "stl")[:-70], "of its 12"),
     "nan.obj": (obj().replace("0.2", "nan", 1), "NaN"),
+    "far.ply": (ply(BOX.vertices * 1e30), "far away"),
     "two values.obj": (obj(BOX.vertices[:, :2]), "too few values"),
     "concave.obj": (obj(CORNER, [range(6)]), "concave polygons"),
     "concave.ply": (ply(CORNER, [range(6)]), "concave polygons"),
