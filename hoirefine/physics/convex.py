@@ -111,7 +111,7 @@ def _join(pieces: list[_Piece], skin: Surface) -> list[_Piece]:
         pieces = [piece for piece in pieces if piece not in pair] + [union]
 
 
-def _few_vertices(corners: Array, most: int) -> Array:
+def few_vertices(corners: Array, most: int) -> Array:
     """Add the corner that stands out most, until none does."""
     along = corners @ np.linalg.eigh(np.cov(corners.T))[1]
     kept = corners[np.unique(np.r_[along.argmin(0), along.argmax(0)])]
@@ -133,6 +133,6 @@ def decompose(mesh: Mesh) -> ConvexParts:
         pieces.remove(worst)
         pieces += [_piece(half, skin) for half in _cut(worst.points, skin)]
     most = ROLLING_VERTICES if len(skin.spin_axes) else MOST_VERTICES
-    hulls = [_few_vertices(piece.corners, most) for piece in _join(pieces, skin)]
+    hulls = [few_vertices(piece.corners, most) for piece in _join(pieces, skin)]
     part = np.repeat(np.arange(len(hulls), dtype=np.int32), [len(hull) for hull in hulls])
     return ConvexParts(np.concatenate(hulls), part)

@@ -98,14 +98,14 @@ class Lineariser:
         force[:, block[:, :, None], block[:, None]] -= kp[:, self.ball_axes, None] * (turn / 2 + turn @ turn / 12)
 
     def _add_stops(self, trace: Trace, force: Array, inertia: Array) -> None:
-        """A joint that is at the end of its range meets a spring and a damper, as a contact does."""
+        """A joint that is at the end of its range meets a spring and a damper, besides those of its own."""
         model, joints, dofs = self.model, self.kinematics.driven, self.kinematics.driven_dofs
         (low, high), (settling, _) = model.jnt_range[joints].T, model.jnt_solref[joints].T
         stopped = (np.minimum(trace.angles - low, high - trace.angles) < model.jnt_margin[joints]) & (low < high)
         resistance = stopped * STOP_HARDNESS / model.dof_invweight0[dofs]
-        inertia[:, dofs, dofs] += resistance
-        force[:, dofs, dofs] -= resistance / settling**2
-        force[:, dofs, model.nv + dofs] -= resistance * 2 / settling
+        inertia[:, dofs, dofs] += resistance + model.opt.timestep * model.dof_damping[dofs]
+        force[:, dofs, dofs] -= resistance / settling**2 + model.jnt_stiffness[joints]
+        force[:, dofs, model.nv + dofs] -= resistance * 2 / settling + model.dof_damping[dofs]
 
     def __call__(self, trace: Trace, modes: Modes) -> Linear:
         model, contacts, nv = self.model, trace.contacts, self.model.nv

@@ -8,15 +8,18 @@ import numpy as np
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.rotations import rotate
+from hoirefine.physics.convex import few_vertices
 from hoirefine.physics.scene import as_text
 
+MOST_CORNERS = 64
 _SIZES = {"sphere": 1, "capsule": 2, "cylinder": 2, "ellipsoid": 3, "box": 3}
 
 
 def _corners(model: mujoco.MjModel, mesh: int) -> Array:
     """Of the hull with which MuJoCo collides it. The mesh's graph lists them after two counts and their edges."""
     graph = model.mesh_graph[model.mesh_graphadr[mesh] :]
-    return np.asarray(model.mesh_vert[model.mesh_vertadr[mesh] + graph[2 + graph[0] :][: graph[0]]])
+    hull = model.mesh_vert[model.mesh_vertadr[mesh] + graph[2 + graph[0] :][: graph[0]]]
+    return few_vertices(hull.astype(float), MOST_CORNERS) if len(hull) > MOST_CORNERS else np.asarray(hull)
 
 
 def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int, *, gripping: bool) -> None:

@@ -8,7 +8,7 @@ import mujoco
 
 from hoirefine.errors import ConfigError
 
-MOST_LINKS, MOST_CORNERS, MOST_BYTES = 200, 128, 64 << 20
+MOST_LINKS, MOST_BYTES = 200, 64 << 20
 _UNUSED = ("pairs", "sensors", "actuators", "keys", "skins", "tuples", "lights", "cameras", "sites", "hfields")
 _GEOMS, _JOINTS = mujoco.mjtGeom, mujoco.mjtJoint
 _NO_SOLIDS = _GEOMS.mjGEOM_PLANE, _GEOMS.mjGEOM_HFIELD, _GEOMS.mjGEOM_SDF
@@ -20,8 +20,8 @@ def compiled(path: Path, hands: tuple[str, ...]) -> mujoco.MjModel:
         raise ConfigError(f"There is no file {path}.")
     if path.stat().st_size > MOST_BYTES:
         raise ConfigError(f"{path} has over {MOST_BYTES >> 20} MB, too much for a robot's MJCF.")
+    name = f"{path.absolute()}.xml"  # MuJoCo goes by the ending, and would refuse `.XML` or `.mjcf`
     try:
-        name = f"{path.absolute()}.xml"  # MuJoCo goes by the ending, and would refuse `.XML` or `.mjcf`
         spec = mujoco.MjSpec.from_file(name, include={name: path.read_bytes()})
         if fault := _unsupported(spec):
             raise ConfigError(f"{path} {fault}.")
@@ -29,7 +29,8 @@ def compiled(path: Path, hands: tuple[str, ...]) -> mujoco.MjModel:
         _strip(spec)
         model = spec.compile()
     except (OSError, ValueError) as error:
-        raise ConfigError(f"MuJoCo cannot load {path}: {' '.join(str(error).split())}") from error
+        said = " ".join(str(error).replace(name, str(path)).split())
+        raise ConfigError(f"MuJoCo cannot load {path}: {said}") from error
     if not model.geom_contype.any():
         raise ConfigError(f"{path} has no geom that collides. If a scene file includes it and names pairs, give that.")
     return model
@@ -84,7 +85,7 @@ def _strip(spec: mujoco.MjSpec) -> None:
             spec.delete(geom)
     used = {geom.meshname for geom in spec.geoms}
     for mesh in spec.meshes:
-        mesh.material, mesh.maxhullvert = "", MOST_CORNERS
+        mesh.material = ""
         if (mesh.name or Path(mesh.file).stem) not in used:
             spec.delete(mesh)
     for kind in (*_UNUSED, "materials", "textures"):

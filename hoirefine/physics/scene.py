@@ -89,10 +89,12 @@ def _add_drives(link: Element, body: Body, actuators: Element) -> None:
         # This armature makes the damping implicit (stable PD) in a way that the contact solver sees.
         rotor = float(joint.get("armature", 0)) if drive.armature is None else drive.armature
         joint.set("armature", as_text([rotor + TIMESTEP * drive.kd]))
+        # MuJoCo would apply a joint's own limit after the servo's, where neither the planner nor an export sees it.
+        torque = min(drive.max_torque, *(abs(float(end)) for end in joint.get("actuatorfrcrange", "inf").split()))
         gears = {f"{name}_{axis}": gear for axis, gear in zip("xyz", np.eye(3), strict=True)}
         for actuator, gear in (gears if joint.get("type") == "ball" else {name: np.ones(1)}).items():
             gains = {"kp": as_text([drive.kp]), "kv": as_text([drive.kd])}
-            limit = as_text([-drive.max_torque, drive.max_torque])
+            limit = as_text([-torque, torque])
             SubElement(actuators, "position", gains, name=actuator, joint=name, gear=as_text(gear), forcerange=limit)
 
 
