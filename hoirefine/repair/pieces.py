@@ -35,6 +35,7 @@ class Lengths(NamedTuple):
 PIECE, PROBE = Lengths(180, 330, 480), Lengths(75, 135, 200)
 # A reference reaches so far before its piece and after it, and the plan has to hold for so long after it.
 BEFORE, AFTER, PROOF = 24, 45, 12
+RETRY_SHARE = 1 / 3  # the most that a short piece gets
 QUIET = 30  # frames from the nearest handling, beyond which one seam is as good as another
 
 
@@ -91,7 +92,8 @@ def pieces(job: Job, frames: range, saved: Saved, probing: float | None = None) 
             yield piece
         if not (piece and piece.goes_on):
             return
-        start, state, probing = seam, np.r_[piece.trajectory.qpos[-1], piece.trajectory.qvel[-1]], None
+        start, state = seam, np.r_[piece.trajectory.qpos[-1], piece.trajectory.qvel[-1]]
+        probing = RETRY_SHARE if probing and probing < RETRY_SHARE else None
 
 
 def _seam(zones: Zones, frames: range, lengths: Lengths) -> int:

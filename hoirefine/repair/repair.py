@@ -48,11 +48,11 @@ def repairs(
     frames: range,
     saved: Saved,
 ) -> Iterator[tuple[Reference, Rollout]]:
-    """A rollout from the first of the `frames`, and then those from the restarts that give a stretch.
+    """A rollout from the first of the `frames`, and then those from restarts that are long enough for a stretch.
 
     Each reference starts where its rollout does. The results do not depend on `threads`.
     """
-    restarts, found = Restarts(zones, frames), False
+    restarts, found = Restarts(capture, zones, frames), False
     with ThreadPoolExecutor(threads) as pool:
         job = Job(capture, zones, parts, body, EFFORTS[config.effort], seed, pool if threads > 1 else None)
         while todo := restarts.todo:

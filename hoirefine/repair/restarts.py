@@ -2,16 +2,25 @@
 
 import numpy as np
 
+from hoirefine.motion.body import human
+from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
 from hoirefine.motion.rollout import Rollout
+from hoirefine.repair.pieces import RETRY_SHARE
+from hoirefine.tracking.dynamics import centre_track
 from hoirefine.tracking.keeping import good_frames
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.parting import worth_planning
+from hoirefine.tracking.required import HANDS, least_in_group, required_contacts
 from hoirefine.tracking.rules import failure_within
-from hoirefine.tracking.stretches import marked
+from hoirefine.tracking.stretches import marked, stretches
 
-# Each start in a row that gives nothing doubles the frames to the next, and cuts its retries to a share.
-SKIP, LONGEST_SKIP, RETRY_SHARE = 15, 120, 1 / 3
+# Each start in a row that gives no stretch doubles the frames to the next.
+SKIP, LONGEST_SKIP = 15, 120
+# A hand that has to touch has a hold if it stays this near for so many frames.
+NEAR, SHORTEST_HOLD = 0.05, 10
+# An object that was put down has settled when it moves less than this in so many frames.
+SETTLED, SETTLED_FRAMES = 0.01, 6
 
 
 class Restarts:
@@ -20,15 +29,14 @@ class Restarts:
     It goes by the filter's default limits, so that a plan does not depend on the thresholds in force.
     """
 
-    def __init__(self, zones: Zones, frames: range) -> None:
+    def __init__(self, capture: Capture, zones: Zones, frames: range) -> None:
         self.todo: range | None = frames
         self.probing: float | None = None
-        self._zones, self._limits = zones, Limits()
-        self._open = marked([frames], len(zones.driven))
-        self._fruitless = 0
+        self._zones, self._limits, self._fruitless = zones, Limits(), 0
+        self._open, self._promising = marked([frames], len(zones.driven)), _promising(capture, zones)
 
     def after(self, rollout: Rollout | None) -> bool:
-        """Choose what follows this rollout of `todo`, which is None if it diverged at once. Whether it was of use."""
+        """Choose what follows this rollout of `todo`, which is None if it diverged at once. Whether to store it."""
         assert self.todo
         start, limits = self.todo.start, self._limits
         good, failed_at = [], start
@@ -37,20 +45,27 @@ class Restarts:
             failed_at = failure.frame if failure else rollout.frames.stop
             good = [self.todo] if failed_at == self.todo.stop else good_frames(rollout, self._open, limits)
         self._open &= ~marked(good, len(self._open))
-        if good and good[0].start - start < limits.stretch_frames:
+        if found := worth_planning(marked(good, len(self._open)), self._zones, limits):
+            self._fruitless = 0
+        if found and found[0].start - start < limits.stretch_frames:
             # The frames that led into the failure get one more try, now without the error that had built up.
-            self._fruitless, earliest = 0, good[0].stop
+            earliest = found[0].stop
         else:
-            earliest = self._beyond(start, failed_at)
+            first = max(failed_at, start + SKIP)
+            skipped = max(first, start + min(SKIP * 2**self._fruitless, LONGEST_SKIP))
+            earliest = next((frame for frame in self._promising if first <= frame < skipped), skipped)
             self._fruitless += 1
         self._open[:earliest] = False
         self.todo = next(iter(worth_planning(self._open, self._zones, limits)), None)
-        self.probing = RETRY_SHARE ** (1 + min(self._fruitless, 3))
-        return bool(good)
+        self.probing = RETRY_SHARE ** (1 + min(self._fruitless, 1 if earliest in self._promising else 3))
+        return rollout is not None and len(rollout.frames) >= limits.stretch_frames
 
-    def _beyond(self, start: int, failed_at: int) -> int:
-        """A skip ends early where the objects are next left alone, since any start there is easy."""
-        skipped = start + min(SKIP * 2**self._fruitless, LONGEST_SKIP)
-        first = max(failed_at, start + SKIP)
-        driven = np.asarray(self._zones.driven[first - 1 : skipped].any(1))
-        return int(first + next(iter(np.flatnonzero(driven[:-1] & ~driven[1:])), max(skipped - first, 0)))
+
+def _promising(capture: Capture, zones: Zones) -> list[int]:
+    """The frames at which the objects have been put down, or a hand takes a hold. No skip passes over one."""
+    near = (required_contacts(zones) & (least_in_group(zones.distances, human()) < NEAR))[:, HANDS]
+    holds = (run.start for hand in near.any(2).T for run in stretches(hand) if len(run) >= SHORTEST_HOLD)
+    tracks = np.hstack([np.zeros((capture.frames, 1)), *map(centre_track, capture.objects)])
+    moved = np.abs(tracks[np.minimum(np.arange(capture.frames) + SETTLED_FRAMES, capture.frames - 1)] - tracks).max(1)
+    idle = stretches(np.asarray(~zones.driven.any(1)))
+    return sorted({*holds, *(run[(moved[run] < SETTLED).argmax()] for run in idle)})

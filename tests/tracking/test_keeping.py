@@ -107,15 +107,15 @@ def test_stretches_pass_every_rule_and_each_other_frame_has_one_cause(played):
 
 
 def test_the_effort_on_a_hopeless_recording_is_bounded():
-    restarts, starts = Restarts(ZONES, range(FRAMES)), []
+    restarts, starts = Restarts(CAPTURE, ZONES, range(FRAMES)), []
     while todo := restarts.todo:
         starts.append(todo.start)
         assert not restarts.after(rollout(todo[:5], body_error=(slice(None), 1)))
-    assert len(starts) <= 12 and np.diff(starts).min() >= 15 and restarts.probing < 0.02
+    assert len(starts) <= 15 and np.diff(starts).min() >= 15 and restarts.probing < 0.12
 
 
 def test_a_restart_first_tries_the_failure_again_and_then_goes_past_it():
-    restarts, failing = Restarts(ZONES, range(FRAMES)), {"torque": (HELD, 900)}
+    restarts, failing = Restarts(CAPTURE, ZONES, range(FRAMES)), {"torque": (HELD, 900)}
     assert restarts.after(rollout(range(HELD + 5), **failing)) and restarts.todo == range(HELD - 15, FRAMES)
     assert not restarts.after(rollout(range(HELD - 15, HELD + 5), **failing)) and restarts.todo.start == HELD
     assert restarts.after(rollout(restarts.todo)) and restarts.todo is None
