@@ -66,4 +66,4 @@ def repairs(
                 found = True
                 yield reference, rollout
     if not found:
-        raise ClipError(f"{capture.name}: the simulation diverges in its first frames.")
+        raise ClipError(f"{capture.name}: the simulation diverges in its first frames.", "diverged")
