@@ -3,8 +3,8 @@
     python benchmarks/corruption.py DATA [--seed N] [--jobs N]
 
 DATA holds raw/, objects/ and masses.csv. Each clip is corrupted in each way, with frames, hand and direction drawn from
-the seed. A flipped hand may also be turned back by `contacts`; it is then compared with its original, not planned.
-The exit status is 1 if any other corrupted clip is kept or gets another cause than expected.
+the seed. A flipped hand or a brief leap may also be mended by `contacts`; it is then compared with its original, not
+planned. The exit status is 1 if any other corrupted clip is kept or gets another cause than expected.
 """
 
 import argparse
@@ -28,9 +28,9 @@ from hoirefine.tracking.limits import Limits
 
 LOCAL_ROTATIONS = slice(9, 162)
 SHORT_STRETCH = 8
-TURNED_BACK = "turned back"
-# Radians from the original, in the worst frame. A flip is 3.14.
-NEAR_ENOUGH = 0.5
+MENDED = "mended"
+# Radians and metres from the original, in the worst frame. A flip is 3.14, and a leap at least 0.25.
+NEAR_ENOUGH, CLOSE_ENOUGH = 0.5, 0.04
 
 
 def stretches(frames, rng):
@@ -104,9 +104,10 @@ def is_sound(capture):
     return not fatal
 
 
-def is_turned_back(name, original, workspace):
+def is_mended(name, original, workspace):
     mended = hoirefine.load(name, workspace).capture
-    return angle_between(original.human.rotations, mended.human.rotations).max() < NEAR_ENOUGH
+    off = np.linalg.norm(original.objects[0].positions - mended.objects[0].positions, axis=1).max()
+    return angle_between(original.human.rotations, mended.human.rotations).max() < NEAR_ENOUGH and off < CLOSE_ENOUGH
 
 
 def run(data, folder, rng, jobs):
@@ -123,9 +124,9 @@ def run(data, folder, rng, jobs):
     hoirefine.ingest("intermimic", folder, **files, **where)
     hoirefine.contacts(**where)
     found = {
-        name: TURNED_BACK
+        name: MENDED
         for name, (original, _, cause) in expected.items()
-        if cause == Cause.FLIPPED_HAND and is_turned_back(name, original, where["workspace"])
+        if cause in (Cause.FLIPPED_HAND, Cause.OBJECT_JUMP) and is_mended(name, original, where["workspace"])
     }
     hoirefine.refine(clips=[name for name in expected if name not in found], **where)
     return expected, found | {Path(clip).name: fault.cause for clip, fault in hoirefine.filter(**where).faults.items()}
@@ -143,12 +144,12 @@ def main():
     for name, (_, corruption, cause) in expected.items():
         outcome = found.get(name, "kept")
         outcomes[corruption][outcome] += 1
-        if outcome not in (cause, TURNED_BACK):
+        if outcome not in (cause, MENDED):
             wrong += 1
             print(f"WRONG {name}: {outcome}, not {cause}")
     for corruption, counts in sorted(outcomes.items()):
         print(f"{corruption:24}", ", ".join(f"{count} {cause}" for cause, count in counts.most_common()))
-    print(f"{len(expected) - wrong} of {len(expected)} corrupted clips are turned back or get the right cause")
+    print(f"{len(expected) - wrong} of {len(expected)} corrupted clips are mended or get the right cause")
     raise SystemExit(bool(wrong))
 
 

@@ -35,7 +35,7 @@ def test_the_python_examples_run(tensors, refined_once, tmp_path, monkeypatch):
     hoirefine.ingest("intermimic", "clips", masses="masses.csv")
     hoirefine.refine(effort="fast", clips="sub8_*")
     hoirefine.filter()
-    for page in ("README.md", "docs/python.md", "docs/export.md", "docs/repair.md"):
+    for page in ("README.md", "docs/python.md", "docs/export.md", "docs/repair.md", "docs/scenes.md"):
         exec("\n".join(blocks(page, "python")), {})
     assert Path("out/sub8_largebox_000/scene.xml").exists()
 

@@ -120,7 +120,7 @@ def few_vertices(corners: Array, most: int) -> Array:
         outside = (corners @ hull.equations[:, :3].T + hull.equations[:, 3]).max(1)
         if outside.max() < SHAVE or len(kept) == most:
             return np.asarray(hull.points[hull.vertices])
-        kept = np.vstack([kept, corners[outside.argmax()]])
+        kept, corners = np.vstack([kept, corners[outside.argmax()]]), corners[outside >= SHAVE]
 
 
 def decompose(mesh: Mesh) -> ConvexParts:

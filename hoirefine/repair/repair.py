@@ -15,7 +15,7 @@ from hoirefine.repair.pieces import Job, Saved, joined, pieces
 from hoirefine.repair.reference import Preparation
 from hoirefine.repair.restarts import Restarts
 
-REVISION = 4
+REVISION = 5
 
 
 def prepare(

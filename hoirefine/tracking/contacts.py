@@ -1,6 +1,5 @@
 """Promote, neutral and penalize zones, from the objects' motion and from distance."""
 
-
 import numpy as np
 
 from hoirefine.motion.arrays import Array
@@ -16,7 +15,7 @@ from hoirefine.tracking.touch import touching_parts
 
 __all__ = ["REVISION", "ContactConfig", "infer_zones"]
 
-REVISION = 4
+REVISION = 5
 
 
 def _grounded(capture: Capture, config: ContactConfig) -> Array:

@@ -11,6 +11,7 @@ from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, RigidObject, Support
 from hoirefine.motion.rotations import rotate
+from hoirefine.motion.shapes import spheres
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.balance import lean, level_thighs, thigh_directions
 from hoirefine.tracking.config import ContactConfig
@@ -27,7 +28,7 @@ from hoirefine.tracking.touch import SEAT
 REST, CALM, NOISES = 11, 0.004, 4
 LEFT_ALONE = 3  # frames
 SAME_LEVEL, SAME_TABLE = 0.015, 0.6  # metres
-SEAT_HEIGHTS = (0.2, 0.8)
+SEAT_HEIGHTS, SEAT_DEPTH = (0.2, 0.8), 0.17
 SEAT_CORNERS = np.array([(x, y, 0) for x in (-0.1, 0.1) for y in (-0.14, 0.14)])
 
 
@@ -89,22 +90,28 @@ def _tables(capture: Capture, patches: Iterator[Patch]) -> list[tuple[Patch, Sup
     return tables
 
 
-def _seats(capture: Capture, distances: list[Array], config: ContactConfig) -> Iterator[Support]:
+def _seats(capture: Capture, distances: list[Array], config: ContactConfig) -> list[Support]:
     """Where the person stays with level thighs and their weight behind their feet, and no object is near the hips."""
-    body, person, seats = human(), capture.human, list[Support]()
+    body, person = human(), capture.human
+    seats: list[Support] = []
     links, seat = (person.positions, person.rotations), body.indices(*SEAT)
     behind = (lean(person) * thigh_directions(person).sum(1)[:, :2]).sum(1) < 0
     unborne = np.min([gaps[:, seat].min(1) for gaps in distances], axis=0, initial=np.inf) > config.reach
     for run in stretches(without_blips(level_thighs(person) & behind & unborne, REST)):
         during = links[0][run], links[1][run]
-        heights = ground_distances(body, during, ())
-        top = float(np.median(heights[:, seat].min(1) - heights.min(1)))
+        centres, solid = spheres(body).posed(*during), spheres(body)
+        over = np.isin(solid.links, seat) & (
+            np.linalg.norm((centres - during[0][:, :1])[..., :2], axis=-1) < SEAT_DEPTH
+        )
+        # The feet show by how much the person floats.
+        heights = centres[..., 2] - solid.radii
+        top = float(np.median(heights.min(1, where=over, initial=np.inf) - heights.min(1)))
         known = np.median(ground_distances(body, during, (*capture.supports, *seats))[:, seat].min(1)) < config.reach
         if not known and SEAT_HEIGHTS[0] < top < SEAT_HEIGHTS[1]:
             corners = (during[0][:, :1] + rotate(during[1][:, :1], SEAT_CORNERS)).reshape(-1, 3)
             if found := free_slab(capture, f"seat_{len(seats) + 1}", corners, top, seat):
                 seats.append(found)
-    yield from seats
+    return seats
 
 
 def with_supports(capture: Capture, config: ContactConfig) -> Capture:

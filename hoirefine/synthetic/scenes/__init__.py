@@ -27,6 +27,7 @@ KINDS: dict[str, Callable[[Stage], Capture]] = {
         whole_body.sitting,
         whole_body.sitting_on_nothing,
         whole_body.leaning,
+        whole_body.leaning_back,
         whole_body.kicking,
         round_things.ball,
         round_things.rolled_mat,

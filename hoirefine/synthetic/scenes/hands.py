@@ -14,7 +14,8 @@ from hoirefine.synthetic.posing import as_stored, turned
 from hoirefine.synthetic.props import Keys, box, play, prop
 from hoirefine.synthetic.scenes.staging import AHEAD, Stage, both_hands, handling
 
-SLIDING_FRICTION = 0.45
+SWING, RELEASE, SKID = 0.4, 0.8, 0.1  # seconds
+LET_GO, SLIDING_FRICTION = np.array([0.48, 0, 0.86]), 0.45
 
 
 def _carry(stage: Stage, bottom: Keys, share: Keys, seconds: float) -> Capture:
@@ -67,20 +68,14 @@ def fingers(stage: Stage) -> Capture:
 
 def throwing(stage: Stage) -> Capture:
     """Tosses a box ahead with both hands. It lands, and slides to a halt."""
-    width, speed, swing, start = stage.about(0.26), np.array([stage.about(1.3), 0, stage.about(1.5)]), 0.4, 0.4
-    times = np.arange(round(1.9 * FPS))[:, None] / FPS - start - swing
-    # The hands speed up until they let go, and then slow down within the same time.
-    phase = (times / swing).clip(-1, 1)
-    hands = np.array([0.48, 0, 0.86]) + speed * swing / 2 * (phase + np.sin(np.pi * phase) / np.pi)
-    landing = (speed[2] + np.sqrt(speed[2] ** 2 + 2 * GRAVITY * (0.86 - 0.06))) / GRAVITY
-    flight, skid = times.clip(0, landing), (times - landing).clip(0, 0.1)
-    free = speed * flight - GRAVITY / 2 * flight**2 * Z + SLIDING_FRICTION * GRAVITY * skid * (0.1 - skid / 2) * X
-    held = prop(
-        "box",
-        box(0.22, width, 0.12),
-        stage.about(0.8, 0.3),
-        np.where(times < 0, hands, hands - 0.4 * (hands - hands[times[:, 0] <= 0][-1])),
-    )
-    share = play({start + swing: 1, start + swing + 0.9: 0}, 1.9)
-    grips = both_hands(held, (-0.1, width / 2, 0.04), share, 1.1)
-    return handling(grips, replace(held, positions=np.where(times < 0, hands, np.array([0.48, 0, 0.86]) + free)))
+    width, speed = stage.about(0.26), np.array([stage.about(1.3), 0, stage.about(1.5)])
+    times = np.arange(round(1.9 * FPS))[:, None] / FPS - RELEASE
+    # The hands speed up until they let go, and then slow down within a shorter way.
+    phase = (times / SWING).clip(-1, 1)
+    hands = LET_GO + speed * SWING / 2 * (phase + np.sin(np.pi * phase) / np.pi) * np.where(times < 0, 1, 0.6)
+    landing = (speed[2] + np.sqrt(speed[2] ** 2 + 2 * GRAVITY * (LET_GO[2] - 0.06))) / GRAVITY
+    flight, skid = times.clip(0, landing), (times - landing).clip(0, SKID)
+    free = speed * flight - GRAVITY / 2 * flight**2 * Z + SLIDING_FRICTION * GRAVITY * skid * (SKID - skid / 2) * X
+    held = prop("box", box(0.22, width, 0.12), stage.about(0.8, 0.3), hands)
+    grips = both_hands(held, (-0.1, width / 2, 0.04), play({RELEASE: 1, RELEASE + 0.9: 0}, 1.9), 1.1)
+    return handling(grips, replace(held, positions=np.where(times < 0, hands, LET_GO + free)))

@@ -7,7 +7,7 @@ import numpy as np
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.rotations import from_rotvec, rotate
-from hoirefine.synthetic.acting import LEFT, RIGHT, Y, Z, side_grip
+from hoirefine.synthetic.acting import LEFT, RIGHT, Z, side_grip
 from hoirefine.synthetic.props import box, cylinder, prop
 from hoirefine.synthetic.scenes.staging import AHEAD, Stage, both_hands, handling
 
@@ -80,7 +80,7 @@ def mop(stage: Stage) -> Capture:
     tilt = stage.play({0.1: (0, -0.42, 0), 0.9: (0.08, -0.52, 0), 1.7: (0.1, -0.36, 0.3)}, 2.6)
     middle = pivot + rotate(from_rotvec(tilt), length / 2 * Z)
     handle = prop("mop_top", cylinder(radius, length), stage.about(0.5, 0.3), middle, tilt)
-    head = prop("mop_bottom", box(0.12, 0.36, 0.04), stage.about(0.4, 0.3), pivot - 0.025 * Z, 0 * Y)
+    head = prop("mop_bottom", box(0.12, 0.36, 0.04), stage.about(0.4, 0.3), pivot - 0.025 * Z)
     share = stage.play({0: 1}, 2.6)
     grips = [
         side_grip(side, handle, (-0.1, radius, along - length / 2), share, 1.1)

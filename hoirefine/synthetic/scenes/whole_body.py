@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from hoirefine.motion.arrays import FPS
+from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.rotations import from_rotvec, multiply
+from hoirefine.motion.shapes import spheres
 from hoirefine.synthetic.acting import LEFT, RIGHT, Grip, Posture, X, Y, Z, act
 from hoirefine.synthetic.handling import generated
 from hoirefine.synthetic.props import ball, box, prop
@@ -41,16 +43,24 @@ def leaning(stage: Stage) -> Capture:
     grips = [
         Grip(
             side,
-            cabinet,
+            replace(cabinet, mass=0.0),  # the hands do not bear it
             np.array([-0.27, side * 0.2, height / 2 + 0.05]),
             multiply(from_rotvec(-0.15 * Y), from_rotvec(-side * np.pi / 2 * Z)),
             stage.play({0: 0, 0.9: 1}, 3.0),
         )
         for side in (LEFT, RIGHT)
     ]
-    grips = [replace(grip, item=replace(cabinet, mass=0.0)) for grip in grips]
     balance = stage.play({0.3: (0, 0, 0), 1.0: (0.08, 0, 0), 1.8: (stage.about(0.22, 0.08), 0, -0.03)}, 3.0)
     return generated("", act(Posture(stage.play({0: 0, 0.9: 0.5, 1.8: 0.4}, 3.0), balance=balance), grips), cabinet)
+
+
+def leaning_back(stage: Stage) -> Capture:
+    """Leans back against a wardrobe, with the centre of mass behind the heels."""
+    balance = stage.play({0.3: (0, 0, 0), 1.5: (-stage.about(0.19, 0.08), 0, -0.03)}, 2.8)
+    person = act(Posture(stage.play({0: 0}, 2.8), balance=balance))
+    back = (spheres(human()).posed(person.positions[-1], person.rotations[-1])[:, 0] - spheres(human()).radii).min()
+    track = stage.play({0: (back - stage.about(0.02, 0.5) - 0.3, 0, 0.8)}, 2.8)
+    return generated("", person, prop("wardrobe", box(0.6, 0.9, 1.6), stage.about(60, 0.3), track))
 
 
 def kicking(stage: Stage) -> Capture:
