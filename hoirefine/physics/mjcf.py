@@ -18,8 +18,8 @@ _SIZES = {"sphere": 1, "capsule": 2, "cylinder": 2, "ellipsoid": 3, "box": 3}
 def _corners(model: mujoco.MjModel, mesh: int) -> Array:
     """Of the hull with which MuJoCo collides it. The mesh's graph lists them after two counts and their edges."""
     graph = model.mesh_graph[model.mesh_graphadr[mesh] :]
-    hull = model.mesh_vert[model.mesh_vertadr[mesh] + graph[2 + graph[0] :][: graph[0]]]
-    return few_vertices(hull.astype(float), MOST_CORNERS) if len(hull) > MOST_CORNERS else np.asarray(hull)
+    hull: Array = model.mesh_vert[model.mesh_vertadr[mesh] + graph[2 + graph[0] :][: graph[0]]]
+    return few_vertices(hull.astype(float), MOST_CORNERS) if len(hull) > MOST_CORNERS else hull
 
 
 def _add_geom(link: Element, assets: Element, model: mujoco.MjModel, index: int, *, gripping: bool) -> None:
@@ -67,10 +67,10 @@ def plain_mjcf(model: mujoco.MjModel, hands: Sequence[str], excluded: Iterable[S
         if index == 1:
             SubElement(link, "freejoint", name=model.joint(0).name or own.name)
         for joint in np.flatnonzero(model.jnt_bodyid[1:] == index) + 1:
-            _add_hinge(link, model, joint)
+            _add_hinge(link, model, int(joint))
         gripping.append(own.name in hands or gripping[own.parentid[0]])
         for geom in np.flatnonzero((model.geom_contype > 0) & (model.geom_bodyid == index)):
-            _add_geom(link, assets, model, geom, gripping=gripping[index])
+            _add_geom(link, assets, model, int(geom), gripping=gripping[index])
         elements.append(link)
     own_pairs = ([model.body(link).name for link in divmod(pair, 1 << 16)] for pair in model.exclude_signature)
     for first, second in (*own_pairs, *excluded):
