@@ -22,6 +22,7 @@ from hoirefine.physics.conformance.trials import TABLE, Trial, trials
 from hoirefine.physics.scene import Scene, scene_xml
 from hoirefine.physics.simulator import Simulator
 from hoirefine.physics.warp import backend as warp_backend
+from hoirefine.synthetic import props
 
 on_cpu = partial(warp_backend.WarpSimulator, device="cpu")
 
@@ -96,3 +97,15 @@ def test_a_real_grasp_moves_as_in_mujoco(shared, tmp_path):
     hoirefine.refine(effort="fast", workspace=tmp_path, jobs=1)
     report = hoirefine.doctor(sim="warp", workspace=tmp_path)
     assert report.ok and report.checks[-1].name == f"grasp in {clip}"
+
+
+def test_a_thin_object_keeps_its_own_cushion_beside_a_thick_one():
+    starts = []
+    for env in range(7):
+        item = props.prop("box", props.box(0.2, 0.2, height := (0.2, 0.01)[env % 2]), 1.0, np.zeros((1, 3)))
+        scene = Scene(scene_xml(human(), [item], [ConvexParts(item.mesh.vertices, np.zeros(8, np.int32))]), human())
+        qpos = scene.model.qpos0.copy()
+        qpos[2], qpos[-7:-4] = 0.93, (3, 0, height / 2)
+        starts.append(Trial(scene, qpos, np.zeros(scene.model.nv), np.zeros((4, scene.model.nu))))
+    for seen, wanted in zip(*(play(opened(each, starts), starts, 4) for each in (on_cpu, Simulator)), strict=True):
+        assert seen.positions == pytest.approx(wanted.positions, abs=1e-4)

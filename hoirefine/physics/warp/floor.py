@@ -104,7 +104,7 @@ def _touch(
                 contacts.includemargin[slot] = margin
                 contacts.friction[slot] = vec5(grip[0], grip[0], grip[1], grip[2], grip[2])
                 contacts.solref[slot] = solref[0, geom]
-                contacts.solimp[slot] = solimp[0, geom]
+                contacts.solimp[slot] = solimp[env, geom]
                 contacts.dim[slot] = 3
                 contacts.geom[slot] = wp.vec2i(_FLOOR, geom)
                 contacts.worldid[slot] = env

@@ -16,7 +16,7 @@ from hoirefine.physics.scene import Scene
 from hoirefine.physics.variation import FIELDS
 
 _OF_BODIES = ("body_ipos", "body_iquat", "body_mass", "body_subtreemass", "body_inertia", "body_invweight0")
-_OF_GEOMS = ("geom_size", "geom_aabb", "geom_rbound", "geom_pos", "geom_quat", "geom_dataid")
+_OF_GEOMS = tuple(f"geom_{name}" for name in ("size", "aabb", "rbound", "pos", "quat", "dataid", "solimp", "solmix"))
 _OF_MESHES = ("vertadr", "vertnum", "vert", "graphadr", "graph", "polynum", "polyadr", "polynormal", "polyvertadr")
 _OF_POLYGONS = ("polyvertnum", "polyvert", "polymapadr", "polymapnum", "polymap")
 _OFF = mujoco.mjtDisableBit
