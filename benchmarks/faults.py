@@ -55,7 +55,7 @@ def at_each_write(act: Callable[[int], object]) -> None:
     seen = Counter[str]()
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("os.rename", "os.remove") and os.path.exists(arguments[0]):
+        if event in ("os.rename", "os.remove") and Path(arguments[0]).exists():
             seen["writes"] += 1
             act(seen["writes"])
 
@@ -184,12 +184,8 @@ def main() -> None:
         for name in arguments.only:
             landed, failed = try_case(name, starting_point(CASES[name][0], made), arguments.seed)
             total, failures = total + landed, failures + failed
-            print(
-                f"{name:12} {landed.total():3} kills, {failed} with a problem, {sum(os.times()[:4]):.0f} s of CPU so far"
-            )
-    print(
-        f"{total.total()} kills ({', '.join(f'{n} of {how}' for how, n in total.items())}), {failures} with a problem"
-    )
+            print(f"{name:12} {landed.total():3} kills, {failed} with a problem")
+    print(f"{total.total()} kills, {failures} with a problem: {dict(total)}")
     sys.exit(bool(failures))
 
 

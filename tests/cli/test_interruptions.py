@@ -3,13 +3,19 @@
 import json
 import os
 import resource
+import shutil
 import signal
+import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
 import hoirefine
+from hoirefine.errors import WorkspaceError
 from hoirefine.store.workspace import Workspace
 
 NEW_CLIPS = 4
@@ -102,3 +108,44 @@ def test_a_newer_workspace_is_refused_by_its_version_and_left_alone(refined, ref
     for call in (["status"], ["refine"], ["ingest", "intermimic", refined_once.parent / "raw"]):
         assert "format version 2" in command(*call, status=1).stderr
     assert {path: path.stat().st_mtime_ns for path in refined.rglob("*")} == before
+
+
+def test_prune_is_refused_beside_refine_and_a_moved_workspace_resumes(pending, command, tmp_path, monkeypatch):
+    process, _ = start_refining(command, pending)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        with pytest.raises(WorkspaceError, match=f"process {process.pid}"):
+            hoirefine.prune(delete=True)
+        moved = pending.rename(tmp_path / "moved")
+    finally:
+        process.send_signal(signal.SIGCONT)
+    assert "was moved" in command.finish(process, 1).stderr and not pending.exists()
+    monkeypatch.setenv("HOIREFINE_WORKSPACE", str(moved))
+    hoirefine.prune(delete=True)
+    assert hoirefine.refine(jobs=1).computed < NEW_CLIPS and hoirefine.status().pending == {"filter": NEW_CLIPS + 2}
+
+
+READ_ONLY = """
+import os, hoirefine, pytest
+from hoirefine import export, load, prune, refine, report, show, status, verify
+export("mujoco", "warm", workspace="writable"), report("warm.html", workspace="writable")  # imports all that is needed
+if os.geteuid() == 0:  # whom no permission stops
+    os.setuid(65534)
+assert status().kept == 2 and show("sub1_box_000").kept and load("sub1_box_000").rollouts and not prune().deleted
+assert export("mujoco", "out").done == report("out/report.html").kept == 2
+assert [damage.file.name for damage in verify().damage] == ["filtered@1.jsonl"]
+with pytest.raises(hoirefine.HoirefineError, match="Cannot write in"):
+    hoirefine.filter(config={"filter": {"mean_object_error": 0.01}})
+"""
+
+
+def test_a_read_only_workspace_is_read_and_exported_even_with_a_damaged_manifest(refined):
+    hoirefine.filter()
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other users
+        Path(folder).chmod(0o777)
+        copy, _ = (shutil.copytree(refined, Path(folder, name)) for name in ("w", "writable"))
+        os.truncate(copy / "artifacts" / "filtered@1.jsonl", 500)
+        for path in (copy, *copy.rglob("*")):
+            path.chmod(0o555)
+        environment = os.environ | {"HOIREFINE_WORKSPACE": str(copy)}
+        subprocess.run([sys.executable, "-c", READ_ONLY], cwd=folder, env=environment, check=True)
