@@ -108,7 +108,7 @@ def _made(entry: Entry, header: Header) -> Iterator[tuple[str, str]]:
 
 def _refine(attempt: Attempt) -> str:
     command = {"teacher": COMMANDS["teachers"], "student": "refine --student PATH"}.get(attempt.maker, "refine")
-    effort = attempt.settings.get("effort", "default")
+    effort = str(attempt.settings.get("effort", "default"))
     return command + f" --effort {effort}" * (effort != "default") + f" --seed {attempt.seed}" * bool(attempt.seed)
 
 
