@@ -24,7 +24,10 @@ class Joint:
 
 @dataclass(frozen=True, eq=False)
 class RigidObject:
-    """A moving object. `mass` is in kg; `mass_assumed` says that it was estimated. `part_of` names a whole tool."""
+    """A moving object. `mass` is in kg; `mass_assumed` says that it was estimated.
+
+    `part_of` names a whole tool. A `firm` object is sat or leant on, and has no cushion under it.
+    """
 
     name: str
     mesh: Mesh
@@ -35,6 +38,7 @@ class RigidObject:
     soft: bool = False
     part_of: str = ""
     joint: Joint | None = None
+    firm: bool = False
 
 
 @dataclass(frozen=True, eq=False)

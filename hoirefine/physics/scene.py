@@ -30,6 +30,8 @@ _FIRM = 'solimp="0.97 0.99 0.004"'
 _CUSHIONED = 'solimp="0.0001 0.9 0.02"'
 # A sheet would vanish in so deep a cushion.
 THIN, _SHALLOW = 0.02, {"solimp": "0.0001 0.9 0.01", "solmix": "1000"}
+# A seat would creep on it.
+_BEARING = {"solimp": "0.97 0.99 0.004", "solmix": "1000"}
 
 # Without the warm start, qpos and qvel are the whole state, so any frame is a valid start.
 _FRAME = f"""
@@ -107,7 +109,7 @@ def _add_object(world: Element, assets: Element, name: str, item: RigidObject, p
     thin = np.ptp(parts.vertices @ np.linalg.eigh(inertia)[1], axis=0).min() < THIN
     for index, hull in enumerate(parts.hulls):
         SubElement(assets, "mesh", name=f"{name}_part_{index}", vertex=as_text(hull))
-        SubElement(element, "geom", _SHALLOW if thin else {}, mesh=f"{name}_part_{index}")
+        SubElement(element, "geom", _BEARING if item.firm else _SHALLOW if thin else {}, mesh=f"{name}_part_{index}")
 
 
 def _make_robot(scene: Element) -> None:

@@ -116,4 +116,5 @@ def ground_object(item: RigidObject, parts: ConvexParts, track: Track, level: Ar
     above = heights - fill_between(offsets, resting)[:, 0]
     wanted = np.maximum(above, 0) * np.clip(above / RESTING_HEIGHT, 0, 1)
     lift = (wanted - heights) * closeness(resting, 15)
-    return Track(track.positions + np.maximum(lift, -heights)[:, None] * UP, track.rotations)
+    lift = np.maximum(lift, -heights) + 2 * SKIN * item.firm
+    return Track(track.positions + lift[:, None] * UP, track.rotations)

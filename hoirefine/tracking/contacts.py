@@ -15,7 +15,7 @@ from hoirefine.tracking.touch import touching_parts
 
 __all__ = ["REVISION", "ContactConfig", "infer_zones"]
 
-REVISION = 5
+REVISION = 6
 
 
 def _grounded(capture: Capture, config: ContactConfig) -> Array:

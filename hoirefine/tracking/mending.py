@@ -2,6 +2,7 @@
 
 from hoirefine.motion.capture import Capture
 from hoirefine.tracking.config import ContactConfig
+from hoirefine.tracking.furniture import with_firm_footing
 from hoirefine.tracking.glitches import without_glitches
 from hoirefine.tracking.spin import respun
 from hoirefine.tracking.supports import with_supports
@@ -11,4 +12,6 @@ from hoirefine.tracking.unflip import unflipped
 
 def mended(capture: Capture, config: ContactConfig) -> Capture:
     """The very same capture if it needs nothing. Otherwise its notes say what was done."""
-    return with_supports(with_joints(without_glitches(respun(unflipped(capture), config), config)), config)
+    # A spin that flips is no glitch, a glitch would hide a joint or a rest, and a table changes who holds what.
+    capture = with_joints(without_glitches(respun(unflipped(capture), config), config))
+    return with_firm_footing(with_supports(capture, config), config)

@@ -38,7 +38,7 @@ def tops(capture):
     return [support.centre[2] + support.half_size[2] for support in mended(capture, CONFIG).supports]
 
 
-@pytest.mark.parametrize("kind", ["mid_grasp", "throwing", "stacking", "leaning", "sitting"])
+@pytest.mark.parametrize("kind", ["mid_grasp", "throwing", "stacking"])
 def test_a_sound_capture_comes_through_as_it_is(kind):
     capture = scene(kind)
     assert mended(capture, CONFIG) is capture
@@ -83,6 +83,12 @@ def test_no_table_is_added_under_a_held_object_or_where_the_person_passes():
     capture = sound_scene("onto_table")
     ahead = np.linspace(-3, 1, capture.frames).clip(max=0)[:, None, None] * X + 0.45 * X
     assert not tops(replace(capture, human=replace(capture.human, positions=capture.human.positions + ahead)))
+
+
+@pytest.mark.parametrize("kind", ["sitting", "leaning", "leaning_back"])
+def test_what_bears_the_person_gets_a_firm_footing_and_nothing_else(kind):
+    capture = mended(scene(kind), CONFIG)
+    assert capture.objects[0].firm and len(capture.notes) == 1
 
 
 def test_a_seat_is_added_only_where_there_is_none():
