@@ -15,7 +15,7 @@ from hoirefine.formats.text import folded, tidy
 from hoirefine.motion.capture import BodyParameters, Capture, RigidObject
 from hoirefine.motion.rotations import to_matrix
 
-REVISION = 1
+REVISION = 2
 APPROXIMATE = "Approximate body: the canonical one, scaled to the subject, so joints may be centimetres off"
 
 

@@ -21,7 +21,7 @@ from hoirefine.motion.capture import Capture, RigidObject
 from hoirefine.motion.rotations import from_xyzw
 
 SOURCE = "intermimic"
-REVISION = 1
+REVISION = 2
 MARKERS = ("*_*.pt",)
 WIDTH = 591
 ROOT_POSITION, ROOT_ROTATION, LOCAL_ROTATIONS = slice(0, 3), slice(3, 7), slice(9, 162)
