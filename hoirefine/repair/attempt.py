@@ -69,7 +69,8 @@ class Attempt:
         objective, contacts, start = self.objective, trace.contacts, self.end
         now, objects = slice(start, start + len(trace.ctrl)), objective.kinematics.scene.objects
         off = np.linalg.norm(objective.tracked_points(trace.poses) - objective.points[now], axis=-1)
-        turns = angle_between(trace.poses.rotations[:, objects], objective.poses.rotations[now, objects])
+        rotations = objective.unspun(trace.poses, start).rotations
+        turns = angle_between(rotations[:, objects], objective.poses.rotations[now, objects])
         low, high = np.moveaxis(np.sort(contacts.bodies, -1), -1, 0)
         errors = np.c_[
             (off[:, objective.is_object] + turns * objective.radii).max(1, initial=0),

@@ -16,7 +16,7 @@ from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
 from hoirefine.stages.reading import fault_of
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, read_settings
-from hoirefine.stages.stretches import stretch_entries
+from hoirefine.stages.stretches import origin, stretch_entries
 from hoirefine.stages.summary import ExportSummary, tally, tally_stretches
 from hoirefine.store.manifest import Artifact, Entry, Fault
 from hoirefine.store.workspace import Workspace
@@ -99,7 +99,7 @@ def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[
     chosen, renewed, removed = {entry.id: entry for entry in entries}, set(names.values()), set()
     for folder, card in cards.items():
         entry = None if folder.name in renewed or card.clip in faults else chosen.get(card.parent or card.clip)
-        if entry and _is_outdated(batch.workspace, folder, card, entry, folders[entry.id]):
+        if entry and _is_outdated(folder, card, entry):
             mujoco.remove_clip(folder)
             removed.add(card.clip)
     return Written(names, faults, sorted(removed - names.keys()), {})
@@ -116,26 +116,23 @@ def _write(batch: Batch, entries: list[Entry], folders: dict[str, Path]) -> dict
     faults = {}
     with batch.reporter.bar("Exporting", len(entries), len(entries), len(entries) * SECONDS_PER_CLIP) as advance:
         for entry in entries:
-            file = entry.attempts[0].rollout
+            attempt = entry.attempts[0]
             facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body, entry.decision
             try:
-                rollout = batch.workspace.files.get(file, Rollout)
+                rollout = batch.workspace.files.get(attempt.rollout, Rollout)
             except ClipError as error:
                 faults[entry.id] = fault_of(error)
             else:
-                card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, file, *facts, entry.parent)
+                card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, origin(attempt), *facts, entry.parent)
                 mujoco.write_clip(folders[entry.id], card, rollout, entry.first_frame)
             advance(1)
     return faults
 
 
-def _is_outdated(workspace: Workspace, folder: Path, card: mujoco.Card, entry: Entry, own: Path) -> bool:
+def _is_outdated(folder: Path, card: mujoco.Card, entry: Entry) -> bool:
     """Only copies of rollouts that this workspace still holds are removed, so nothing is lost.
 
-    A clip's earlier export has its bare name if the other source with that name came later.
+    An earlier export has its bare name if the other source with that name came later.
     """
-    if card.parent:
-        name = card.clip.partition("/")[2]
-        named = folder.name in (name, f"{entry.source}_{name}")
-        return named and bool(entry.attempts) and workspace.files.has(card.rollout)
-    return folder.name in (entry.name, own.name) and card.rollout in entry.files
+    name = card.clip.partition("/")[2]
+    return folder.name in (name, f"{entry.source}_{name}") and card.rollout in entry.files

@@ -16,6 +16,7 @@ from hoirefine.motion.capture import BodyParameters
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.settings import last_used
+from hoirefine.stages.stretches import origin
 from hoirefine.store.disk import sweep
 from hoirefine.store.manifest import Artifact, Entry, Fault
 from hoirefine.store.workspace import Workspace
@@ -52,7 +53,7 @@ def export_motion(
     shapes = None
     if format == "smplx":
         shapes = Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models)))
-    stale = _stale(workspace, catalog, names, chosen, wanted)
+    stale = _stale(catalog, names, chosen, wanted)
     if not wanted and not (out / FILE).exists():
         return Written({}, {}, [], {})
     dropped = [catalog.clips.pop(name).clip for name in stale]
@@ -94,23 +95,17 @@ def _save(catalog: Catalog, out: Path) -> None:
 
 
 def _source(entry: Entry) -> str | None:
-    return entry.attempts[0].rollout if entry.attempts else entry.mended or entry.capture
+    return origin(entry.attempts[0]) if entry.attempts else entry.mended or entry.capture
 
 
-def _stale(
-    workspace: Workspace, catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]
-) -> list[str]:
+def _stale(catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]) -> list[str]:
     """Earlier exports of clips that get a new name, or that are now rejected and still in the workspace."""
     renewed = {entry.id for entry in wanted}
-    rejected = {file for entry in chosen if entry.id not in renewed for file in entry.files}
-    parents = {entry.id for entry in chosen if entry.attempts} | renewed
-    rejected |= {
-        row.checksum for row in catalog.clips.values() if row.parent in parents and workspace.files.has(row.checksum)
-    }
+    held = {file for entry in chosen for file in entry.files}
     return [
         name
         for name, row in catalog.clips.items()
-        if (names[row.clip] != name if row.clip in renewed else row.checksum in rejected)
+        if (names[row.clip] != name if row.clip in renewed else row.checksum in held)
     ]
 
 

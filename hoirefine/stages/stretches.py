@@ -17,7 +17,8 @@ from hoirefine.store.workspace import Workspace
 if TYPE_CHECKING:
     from hoirefine.stages.batch import Batch
 
-REVISION = 1
+REVISION = 2
+CUT_FROM = "cut_from"  # the setting by which a stretch's attempt names its parent's rollout
 SECONDS_PER_FRAME = 0.0005
 
 
@@ -68,6 +69,11 @@ def stretch_entries(batch: "Batch", entries: Iterable[Entry]) -> dict[str, Entry
     return {entry.id: entry for entry in sorted(found, key=lambda entry: (entry.parent, entry.first_frame))}
 
 
+def origin(attempt: Attempt) -> str:
+    """The file by which an export names its rollout. For a stretch it is the parent's, which the artifacts list."""
+    return str(attempt.settings.get(CUT_FROM, attempt.rollout))
+
+
 def _attempt(entry: Entry, stretch: Stretch) -> Attempt:
     return next(attempt for attempt in entry.attempts if attempt.rollout == stretch.rollout)
 
@@ -92,8 +98,8 @@ def _store(workspace: Workspace, parent: Entry) -> Pieces:
     files, kept, entries = workspace.files, parent.kept_stretches, []
     for stretch, clip in zip(kept, read_stretches(workspace, parent, kept), strict=True):
         assert clip.zones
-        own = {"rollout": files.put(clip.rollouts[0]), "reference": files.put(clip.reference)}
-        attempt = msgspec.structs.replace(_attempt(parent, stretch), **own, figures=stretch.figures, span=None)
+        whole, own = _attempt(parent, stretch), (files.put(clip.rollouts[0]), files.put(clip.reference))
+        attempt = Attempt(*own, whole.settings | {CUT_FROM: whole.rollout}, whole.seed, stretch.figures, whole.maker)
         entries.append(
             _entry(
                 parent,

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from hoirefine.motion.arrays import FPS, Array
-from hoirefine.viewing.canvas import Canvas
+from hoirefine.viewing.canvas import Canvas, DisplayError
 from hoirefine.viewing.layout import Layout
 from hoirefine.viewing.player import Player
 from hoirefine.viewing.scenery import FILM, STILL
@@ -33,6 +33,8 @@ def save(player: Player, path: Path, size: tuple[int, int], advance: Callable[[f
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}{kind}")
     with closing(Canvas(layout.width, layout.height, on_screen=False)) as canvas:
+        if canvas.size != (layout.width, layout.height):  # Open3D would ignore the camera
+            raise DisplayError("This screen is too small to draw that. Give a smaller --size.")
         screen = Screen(canvas, player)
 
         def shoot(frame: int) -> Array:
