@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch.utils.tensorboard import SummaryWriter
 
 from hoirefine.errors import WorkspaceError
 from hoirefine.learning.attempts import ATTEMPTS, play, pushes, shaken
 from hoirefine.learning.config import Randomisation
 from hoirefine.learning.control import controller
+from hoirefine.learning.curves import Curves
 from hoirefine.learning.goals import Goals
 from hoirefine.learning.ppo import Learner
 from hoirefine.learning.records import Check, Progress
@@ -62,7 +62,7 @@ class Run:
         self.averaged, self.best = deepcopy(learner.policy), deepcopy(learner.policy).cpu()
         self._networks = torch.nn.ModuleDict({"learner": learner, "averaged": self.averaged, "best": self.best})
         self.progress = self._restore(storage.checkpoint) if storage.checkpoint else self._begin(storage.earlier)
-        self._log = SummaryWriter(str(storage.folder), purge_step=self.progress.samples + 1)
+        self._curves = Curves(storage.folder, self.progress.samples + 1 if self.progress.checks else 0)
         self._rewards: list[float] = []
         self._clock = self._saved = time.monotonic()
 
@@ -102,11 +102,8 @@ class Run:
         moments = {f"adam.{index}.{name}": tensor for index, own in state.items() for name, tensor in own.items()}
         metadata = {"progress": msgspec.json.encode(self.progress).decode()}
         self._write(save(self._networks.state_dict() | moments, metadata))
-        self._log.flush()
+        self._curves.save()
         self._saved = self._clock
-
-    def close(self) -> None:
-        self._log.close()
 
     def next_page(self, pages: int) -> int:
         self.progress.turns += 1
@@ -121,8 +118,7 @@ class Run:
             for mean, now in zip(self.averaged.parameters(), self.learner.policy.parameters(), strict=True):
                 mean.lerp_(now, AVERAGING)
         self.averaged.normalise.load_state_dict(self.learner.policy.normalise.state_dict())
-        for name, value in figures.items():
-            self._log.add_scalar(f"training/{name}", value, self.progress.samples)
+        self._curves.add(self.progress.samples, {f"training/{name}": value for name, value in figures.items()})
         if self._clock > self._saved + SAVE_SECONDS:
             self.save()
 
@@ -154,6 +150,5 @@ class Run:
         progress.checks.append(check := Check(progress.samples, progress.seconds, reward, success, duration))
         if progress.best is check:
             self.best.load_state_dict(policy.state_dict())
-        self._log.add_scalar("check/success", success, progress.samples)
-        self._log.add_scalar("check/duration", duration, progress.samples)
+        self._curves.add(progress.samples, {"check/success": success, "check/duration": duration})
         self.save()

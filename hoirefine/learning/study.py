@@ -74,12 +74,12 @@ class Study(ABC, Generic[Config]):
         config = self.config
         torch.manual_seed(self.seed)
         policy = Policy(shape_for(self._checked[0], network, config.widths, self.ahead))
-        with closing(Run(storage, Learner(policy, config.widths, config.ppo, self.machine.device))) as run:
-            torch.manual_seed(self.seed + run.progress.samples)
-            self._start(run)
-            while not self._done(run):
-                self._turn(run)
-            self._check(run)
+        run = Run(storage, Learner(policy, config.widths, config.ppo, self.machine.device))
+        torch.manual_seed(self.seed + run.progress.samples)
+        self._start(run)
+        while not self._done(run):
+            self._turn(run)
+        self._check(run)
         return run
 
     def _check(self, run: Run) -> None:

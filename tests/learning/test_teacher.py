@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from hoirefine.learning.attempts import play, pushes
 from hoirefine.learning.config import PRESETS, PpoConfig, TeacherConfig
@@ -48,7 +49,6 @@ def test_a_teacher_improves_and_runs_in_cpu_mujoco(course, tmp_path, sim):
     run, goals = trained([drooping(course(12))], tmp_path, 4500, machine, envs=7)
     before, after = body_error(goals, goals.base), body_error(goals, controller(goals, run.averaged.cpu()))
     assert after < 0.85 * before
-    assert list(tmp_path.glob("events.out.tfevents.*"))
 
 
 def test_training_repeats_and_resumes_over_pages_with_other_objects(course, tmp_path):
@@ -66,6 +66,8 @@ def test_training_repeats_and_resumes_over_pages_with_other_objects(course, tmp_
     Checkpoints(tmp_path / "a").newest().write_bytes(b"half a file")
     mended = trained(courses, tmp_path / "a", 250, envs=4)[0]
     assert all(map(torch.equal, longer.learner.parameters(), mended.learner.parameters()))
+    curves = EventAccumulator(str(tmp_path / "a")).Reload()
+    assert [point.step for point in curves.Scalars("training/reward")] == list(range(32, 257, 32))
 
 
 def test_the_papers_settings_keep_their_learning_rate(course, tmp_path):
