@@ -20,6 +20,7 @@ REVISION = 3
 MOST_PIECES = 64
 MOST_PARTS = 32
 MOST_VERTICES, ROLLING_VERTICES = 40, 400
+MOST_CORNERS = 5000  # to choose those vertices from
 BULGE = 0.008  # how far a part may stand out from the surface, in metres
 SHAVE = 0.001  # how much of a part may be lost to save vertices
 CUT_OVERLAP = 0.003
@@ -113,6 +114,7 @@ def _join(pieces: list[_Piece], skin: Surface) -> list[_Piece]:
 
 def few_vertices(corners: Array, most: int) -> Array:
     """Add the corner that stands out most, until none does."""
+    corners = corners[:: -(-len(corners) // MOST_CORNERS)]
     along = corners @ np.linalg.eigh(np.cov(corners.T))[1]
     kept = corners[np.unique(np.r_[along.argmin(0), along.argmax(0)])]
     while True:

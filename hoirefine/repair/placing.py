@@ -95,10 +95,9 @@ def place_objects(scene: Scene, capture: Capture, parts: Sequence[ConvexParts], 
 def moved_together(capture: Capture, placed: Sequence[Placed], wishes: Array, held: Array) -> Array:
     """Of the shifts (frames, objects, 3) that hands wish for, what the ground allows. Riders and parts go along."""
     shifts = wishes * np.stack([np.clip(each.heights / CLEAR, 0, 1) for each in placed], axis=1)[..., None]
-    for one, other in _joined(capture.objects):
-        shifts[:, [one, other]] = shifts[:, [one, other]].sum(1, keepdims=True) / np.maximum(
-            smooth(held[:, [one, other]].sum(1) * 1.0, 4), 1
-        ).reshape(-1, 1, 1)
+    for pair in map(list, _joined(capture.objects)):
+        wishing = np.maximum(smooth(held[:, pair].sum(1) * 1.0, 4), 1)
+        shifts[:, pair] = (shifts[:, pair].sum(1) / wishing[:, None])[:, None]
     for index in np.argsort([np.median(each.track.positions @ UP) for each in placed]):
         for other in range(len(placed)):
             riding = closeness(placed[index].resting & (placed[index].bearers == other), 8)

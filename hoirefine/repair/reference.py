@@ -17,12 +17,13 @@ from hoirefine.repair.approach import hand_path
 from hoirefine.repair.balance import balanced_centres
 from hoirefine.repair.fingers import finger_angles
 from hoirefine.repair.goal import Goal, Presses
-from hoirefine.repair.grasps import Hold, choose, grip_wrenches
+from hoirefine.repair.grasps import Hold, choose
 from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, sole_points
 from hoirefine.repair.hand import Hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess
 from hoirefine.repair.placing import moved_together, place_objects
+from hoirefine.repair.presses import presses_of
 from hoirefine.repair.retarget import retargeted
 from hoirefine.repair.searching import find_grasps, search_again
 from hoirefine.repair.sitting import seated_joints, sit_up
@@ -37,7 +38,7 @@ TURN, FINGER, SWINGING_FOOT, STANDING_FOOT = 0.12, 0.02, 2, 8
 HOLDING_HAND, HOLDING_TURN, HOLDING_FINGER, YIELDING_HAND = 30, 2.5, 0.1, 4.0
 # Frames before a hold, over which the hand comes to follow the object, gains weight, and loses its clearance.
 FOLLOWING, FIRMING, NEARING = 24, 14, 6
-CLEARANCE, PRESSING_GAP, WITHIN_REACH = 0.015, 0.01, 0.005  # metres
+CLEARANCE, WITHIN_REACH = 0.015, 0.005  # metres
 PATH_TRIES, CLEAN_PATH, PATH_PENALTY = 4, 6, 0.5
 ROBOT_TURN = 0.5
 ROBOT_PASSES = (0, 0, 1, 1, 2, 2)
@@ -62,8 +63,8 @@ class Preparation:
         noise = noise_level(capture.human.positions[:, human().indices(*human().key_links)])
         self.captured = smooth_track(retargeted(body, capture.human, zones), SMOOTHING * widening(noise, USUAL_NOISE))
         self.capture, self.required = capture, required_contacts(zones)[:, : len(body.hands)]
-        self.placed = place_objects(self.scene, capture, parts, self.required.any(1))
-        self.objects, self.loads = [each.track for each in self.placed], [each.loads for each in self.placed]
+        self.placed = place_objects(self.scene, capture, parts, self.required.max(1))
+        self.objects = [each.track for each in self.placed]
         self.fingers, self.zones = finger_angles(kinematics, capture.human), zones
         self.holds = [hold for side in range(len(body.hands)) for hold in self._holds(side)]
         self.holding = np.zeros_like(self.required)
@@ -92,7 +93,7 @@ class Preparation:
             for frames in hold_frames(wrist.place(hand.centre), required[:, item], driven[:, item], taken):
                 curl = self.fingers[frames][:, self._dofs(hand)].mean(0) if self.fingers.any() else None
                 taken[frames] = True
-                yield Hold(side, item, frames, hand, wrist.at(frames).mean(), self.loads[item], curl)
+                yield Hold(side, item, frames, hand, wrist.at(frames).mean(), self.placed[item].loads, curl)
 
     def search_again(self, hold: Hold) -> None:
         search_again(hold, self.holds, self.grasps, self.rng)
@@ -164,28 +165,13 @@ class Preparation:
         targets.angle_weights[:, dofs] += HOLDING_FINGER * firm[:, None]
         targets.clearance[:, links] *= 1 - closeness(holding, NEARING)[:, None]
 
-    def _presses(self) -> Presses:
-        shape = self.frames, self.kinematics.model.nbody
-        pads, spots, normals = np.zeros((3, *shape, 3))
-        presses = Presses(np.zeros(shape, int), pads, spots, normals, np.zeros((*shape, 6)))
-        for hold in self.holds:
-            fits, fit, where = hold.fits, hold.choice, np.ix_(np.array(hold.frames), self.kinematics.hands[hold.side])
-            presses.items[where], presses.pads[where] = self.scene.objects[hold.item], fits.pads[fit]
-            presses.spots[where] = fits.points[fit]
-            presses.normals[where] = fits.normals[fit] * (fits.gaps[fit] < PRESSING_GAP)[:, None]
-        for item in sorted({hold.item for hold in self.holds}):
-            wrenches = grip_wrenches([hold for hold in self.holds if hold.item == item], self.loads[item])
-            for links, own in zip(self.kinematics.hands, wrenches.swapaxes(0, 1), strict=False):
-                presses.wrenches[:, links] += own
-        return presses
-
     def _bring_within_reach(self, targets: Targets, qpos: Array, presses: Presses) -> None:
         """The body may be shorter than the captured one. A lifted object then comes as near as the hands need."""
         hands = self.body.indices(*self.body.hands)
         short = self.kinematics.poses(qpos).positions[:, self.scene.links[hands]] - targets.links.positions[:, hands]
         wishes = self.holding.mT @ short / np.maximum(self.holding.sum(1), 1)[..., None]
         wishes *= 1 - WITHIN_REACH / np.linalg.norm(wishes, axis=-1, keepdims=True).clip(min=WITHIN_REACH)
-        shifts = moved_together(self.capture, self.placed, smooth(wishes, 4), self.holding.any(1))
+        shifts = moved_together(self.capture, self.placed, smooth(wishes, 4), self.holding.max(1))
         for item, shift in enumerate(shifts.swapaxes(0, 1)):
             held = self.holding[..., item, None]
             targets.objects.positions[:, item] += shift
@@ -201,7 +187,7 @@ class Preparation:
             sit_up(self.body, targets.links, self.capture, self.zones, self.seated)
         for side, item in np.argwhere(self.holding.any(0)):
             self._reach(targets, [hold for hold in self.holds if (hold.side, hold.item) == (side, item)])
-        presses = self._presses()
+        presses = presses_of(self.kinematics, self.holds, self.frames)
         yielding, hands = targets.position_weights.copy(), self.body.indices(*self.body.hands)
         yielding[:, hands] = np.minimum(yielding[:, hands], YIELDING_HAND)
         qpos, robot = first_guess(self.kinematics, targets), self.body.is_robot
@@ -212,11 +198,8 @@ class Preparation:
         passes = PASSES[2:] * 2 if robot else PASSES
         if robot:
             qpos = self.fitter.fit(targets, qpos, passes)
-            targets = replace(
-                targets, centres=balanced_centres(self.kinematics, qpos, stance & ~self.seated.any(1)[:, None])
-            )
-        qpos, axes = (
-            self.fitter.fit(targets, qpos, passes),
-            tuple(surface(o.mesh).spin_axes for o in self.capture.objects),
-        )
+            standing = stance & ~self.seated.any(1, keepdims=True)
+            targets = replace(targets, centres=balanced_centres(self.kinematics, qpos, standing))
+        qpos = self.fitter.fit(targets, qpos, passes)
+        axes = tuple(surface(item.mesh).spin_axes for item in self.capture.objects)
         return Goal(qpos, stance, self.holding, self.required, self.leaning, presses, self.seated, axes)

@@ -39,7 +39,7 @@ def sit_up(body: Body, links: Track, capture: Capture, zones: Zones, seated: Arr
     hips = person.positions[:, human().indices(*SEAT[1:])].mean(1)
     short = AHEAD_OF_HIPS - ((centre_of_mass(person) - hips) * forward).sum(1)
     rested = (zones.labels[:, human().indices(*BACK)] == PROMOTE).any((1, 2))
-    share = closeness(seated.any(1), EASING) * (1 - closeness(rested, EASING))
+    share = closeness(seated.max(1), EASING) * (1 - closeness(rested, EASING))
     turn = from_rotvec(cross(UP, forward) * smooth((short / SHIFT_PER_RADIAN).clip(0, MOST_TILT) * share, 2)[:, None])
     limbs = [joint for name in ("L_Hip", "R_Hip", *human().hands) for joint in human().subtree(name)]
     trunk, pivot = ~np.isin(joints, limbs), links.positions[:, np.isin(joints, human().indices(*SEAT[1:]))].mean(1)

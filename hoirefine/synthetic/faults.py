@@ -87,7 +87,7 @@ def glitching(capture: Capture, rng: np.random.Generator) -> Capture:
         change[:, start : start + rng.integers(1, 5)] += unit(rng.standard_normal((2, 1, 3))) * np.reshape(
             LEAP, (2, 1, 1)
         )
-    start, (first, *others) = rng.integers(capture.frames - 2), capture.objects
+    start, (first, *others) = int(rng.integers(capture.frames - 2)), capture.objects
     person = turned(capture.human, "R_Shoulder", from_rotvec(_during(capture, slice(start, start + 2)) * [-0.3, 0, 0]))
     return replace(capture, human=as_stored(person), objects=(_nudged(first, *change), *others))
 

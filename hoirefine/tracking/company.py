@@ -27,7 +27,7 @@ def _on_top(item: RigidObject, other: RigidObject, window: int, config: ContactC
 
 def _as_tools(capture: Capture, alone: list[ObjectMotion], gaps: Array, config: ContactConfig) -> dict[int, Array]:
     """Whatever moves a tool moves it by the part that is nearest to the person. A parked tool needs nobody."""
-    needs = {}
+    needs: dict[int, Array] = {}
     for whole in {item.part_of for item in capture.objects if item.joint}:
         parts = [index for index, item in enumerate(capture.objects) if item.part_of == whole]
         driven, still = np.array([(alone[index].driven, alone[index].still) for index in parts]).swapaxes(0, 1)

@@ -1,14 +1,14 @@
 """In which frames an object's motion needs someone to hold or push it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import binary_dilation, maximum_filter1d
 
 from hoirefine.motion.arrays import FPS, GRAVITY, Array
 from hoirefine.motion.capture import RigidObject, Support
-from hoirefine.motion.rotations import turn_between, unrotate
+from hoirefine.motion.rotations import rotate, turn_between, unrotate
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.config import ContactConfig
 from hoirefine.tracking.metrics import in_world
@@ -45,6 +45,11 @@ class ObjectMotion:
 
 def centre_track(item: RigidObject) -> Array:
     return np.asarray(in_world(surface(item.mesh).centre[None], (item.positions, item.rotations))[:, 0])
+
+
+def posed(item: RigidObject, centres: Array, rotations: Array) -> RigidObject:
+    """The object on another track, which is given for its centre."""
+    return replace(item, positions=centres - rotate(rotations, surface(item.mesh).centre), rotations=rotations)
 
 
 def turn_track(item: RigidObject) -> Array:

@@ -9,10 +9,10 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, Human, RigidObject
-from hoirefine.motion.rotations import from_rotvec, multiply, rotate, unit
+from hoirefine.motion.rotations import from_rotvec, multiply, unit
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.config import ContactConfig
-from hoirefine.tracking.dynamics import centre_track, turn_track
+from hoirefine.tracking.dynamics import centre_track, posed, turn_track
 from hoirefine.tracking.metrics import Pose, in_world
 from hoirefine.tracking.notes import frames_text
 from hoirefine.tracking.stretches import bridged, without_blips
@@ -58,8 +58,7 @@ def _returned(item: RigidObject, config: ContactConfig) -> tuple[RigidObject, Ar
     astray = _astray(in_world(skin.centre + np.r_[arms, -arms], (item.positions, item.rotations)), config.glitch_frames)
     if not (bad := _short(np.sqrt((astray**2).mean(1)) > config.object_glitch, config.glitch_frames)).any():
         return item, bad
-    centres, rotations = _across((centre_track(item), item.rotations), bad)
-    return replace(item, positions=centres - rotate(rotations, skin.centre), rotations=rotations), bad
+    return posed(item, *_across((centre_track(item), item.rotations), bad)), bad
 
 
 def _eased(item: RigidObject, config: ContactConfig) -> tuple[RigidObject, Array]:
@@ -71,8 +70,7 @@ def _eased(item: RigidObject, config: ContactConfig) -> tuple[RigidObject, Array
         return item, snaps
     leapt = (leaps * snaps[:, None]).cumsum(0)
     shift, turn = np.hsplit(gaussian_filter1d(leapt, EASING, axis=0, mode="nearest") - leapt, 2)
-    rotations = multiply(from_rotvec(turn), item.rotations)
-    return replace(item, positions=centres + shift - rotate(rotations, skin.centre), rotations=rotations), snaps
+    return posed(item, centres + shift, multiply(from_rotvec(turn), item.rotations)), snaps
 
 
 def _person(person: Human, config: ContactConfig) -> tuple[Human, Array]:

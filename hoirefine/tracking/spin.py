@@ -13,9 +13,9 @@ from hoirefine.motion.capture import Capture, RigidObject
 from hoirefine.motion.rotations import cross, from_rotvec, inverse, multiply, rotate, turn_between, unit
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.config import ContactConfig
-from hoirefine.tracking.dynamics import centre_track, object_motion
+from hoirefine.tracking.dynamics import centre_track, object_motion, posed
 from hoirefine.tracking.noise import derivative
-from hoirefine.tracking.proximity import object_clearance, object_distances
+from hoirefine.tracking.proximity import gap_between, object_clearance, object_distances
 from hoirefine.tracking.required import HANDS, group_members
 from hoirefine.tracking.slabs import UP
 
@@ -23,7 +23,7 @@ from hoirefine.tracking.slabs import UP
 UNEXPLAINED, FLIP = 0.03, 0.5
 CONTEXT = 15  # frames
 # A shape that is only nearly symmetric shows its spin, so it takes twice as much, in this share of the frames.
-DOUBTFUL_SHARE = 0.25
+DOUBT, DOUBTFUL_SHARE = 2, 0.25
 LYING = 0.3  # the most that the axis of something that rolls may rise
 AT_REST, BLEND = 0.02, 0.03  # m/s, and the metres within which two parts share the carrying
 
@@ -39,16 +39,12 @@ def _spins(item: RigidObject, axes: Array) -> Array:
 
 def _with_spins(item: RigidObject, axes: Array, spins: Array) -> RigidObject:
     if len(axes) > 1:
-        rotations = np.array(
-            [*accumulate(from_rotvec(spins), lambda now, by: multiply(by, now), initial=item.rotations[0])]
-        )
+        steps = from_rotvec(spins)
+        rotations = np.array([*accumulate(steps, lambda now, by: multiply(by, now), initial=item.rotations[0])])
     else:
         change = ((spins - _spins(item, axes)) * rotate(item.rotations[:-1], axes)).sum(1)
         rotations = multiply(item.rotations, from_rotvec(np.r_[0, change.cumsum()][:, None] * axes))
-    rotations = unit(rotations)
-    return replace(
-        item, positions=centre_track(item) - rotate(rotations, surface(item.mesh).centre), rotations=rotations
-    )
+    return posed(item, centre_track(item), unit(rotations))
 
 
 def _likely(capture: Capture, item: RigidObject, axes: Array, config: ContactConfig) -> tuple[Array, Array]:
@@ -59,14 +55,14 @@ def _likely(capture: Capture, item: RigidObject, axes: Array, config: ContactCon
     for hand in group_members(body)[HANDS]:
         wrist, nearest = hand.argmax(), gaps[:, hand].min(1)
         gaps[:, hand], gaps[:, wrist] = np.inf, nearest
-    carried = (softmax(-gaps / BLEND, axis=1)[:, None] @ turn_between(person.rotations[:-1], person.rotations[1:]))[
-        :, 0
-    ]
+    turns = turn_between(person.rotations[:-1], person.rotations[1:])
+    carried = (softmax(-gaps / BLEND, axis=1)[..., None] * turns).sum(1)
     velocity = derivative(centre, 7, 1)[1:]
     rolling = cross(UP, velocity) / FPS / (centre[:, 2] - object_clearance(skin, pose, ()))[1:, None].clip(min=1e-3)
+    for other in (other for other in capture.objects if other is not item):
+        rolling *= gap_between(item, other)[1:, None] > config.support_gap
     motion = object_motion(_with_spins(item, axes, 0 * carried), capture.supports, config)
-    lies = motion.supported[1:] & (np.abs(rotate(item.rotations[1:, None], axes)[..., 2]).min(1) < LYING)
-    lies |= motion.supported[1:] & (len(axes) > 1)
+    lies = motion.supported[1:] & ((len(axes) > 1) | (np.abs(rotate(item.rotations[1:], axes[0])[:, 2]) < LYING))
     alone = gaps.min(1) > config.apart
     likely = np.where((lies | (gaps.min(1) > config.reach))[:, None], rolling, carried)
     likely *= (np.linalg.norm(velocity, axis=1, keepdims=True) > AT_REST + FPS * motion.noise / 2) | lies[:, None]
@@ -83,10 +79,9 @@ def _respun(capture: Capture, item: RigidObject, config: ContactConfig) -> Rigid
     guesses = [(turned.mT @ turned @ guess[..., None])[..., 0] for guess in _likely(capture, item, axes, config)]
     unexplained = np.linalg.norm(_spins(item, axes) - guesses, axis=-1).min(0)
     lasting = median_filter(unexplained, CONTEXT, mode="mirror")
-    wrong = (
-        (lasting > UNEXPLAINED).any() if len(skin.spin_axes) else (lasting > 2 * UNEXPLAINED).mean() > DOUBTFUL_SHARE
-    )
-    return _with_spins(item, axes, guesses[0]) if wrong or unexplained.max() > FLIP else item
+    doubt, share = (1, 0.0) if len(skin.spin_axes) else (DOUBT, DOUBTFUL_SHARE)
+    wrong = (lasting > doubt * UNEXPLAINED).mean() > share or unexplained.max() > doubt * FLIP
+    return _with_spins(item, axes, guesses[0]) if wrong else item
 
 
 def respun(capture: Capture, config: ContactConfig) -> Capture:

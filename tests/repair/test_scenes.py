@@ -1,7 +1,5 @@
 """A generated capture of each kind is repaired. `benchmarks/scenes.py` has the slower kinds, and more seeds."""
 
-from functools import cache
-
 import mujoco
 import numpy as np
 import pytest
@@ -21,10 +19,9 @@ from hoirefine.tracking.mending import mended
 from hoirefine.tracking.verdict import verdict
 
 # These add little to the others, and take long.
-SLOW = {"three_objects", "onto_table", "mid_grasp", "rolled_mat", "leaning_back"}
+SLOW = {"three_objects", "onto_table", "pole", "rolled_mat", "leaning_back"}
 
 
-@cache
 def repaired(kind):
     capture = mended(scene(kind, 2), ContactConfig())
     zones, parts = infer_zones(capture, ContactConfig()), [decompose(item.mesh) for item in capture.objects]
@@ -52,5 +49,5 @@ def test_an_object_rests_still_on_a_support(size):
     data, start = mujoco.MjData(model), np.r_[0, 0, 0.5 + size[2] / 2, from_rotvec(np.array([0.002, 0.003, 0.3]))]
     data.qpos[0], data.qpos[-7:] = 5, start
     mujoco.mj_step(model, data, 300)
-    assert np.abs(data.qpos[-7:-4] - start[:3]).max() < min(0.004, size[2] / 4)
+    assert np.abs(data.qpos[-7:-4] - start[:3]).max() < 0.003 and start[2] - data.qpos[-5] < size[2] / 4
     assert angle_between(data.qpos[-4:], start[3:]) < 0.02
