@@ -11,6 +11,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,11 +19,12 @@ from pathlib import Path
 import psutil
 from PIL import ImageGrab
 from selenium import webdriver
-from workspace import HOIREFINE, enlarge, measure
+from workspace import enlarge, measure
 
 import hoirefine
 from hoirefine.store.workspace import Workspace
 
+HOIREFINE = str(Path(sys.executable).with_name("hoirefine"))
 PLAYING_SECONDS = 6
 FLAGS = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
 ACTIONS = {
@@ -90,12 +92,11 @@ def main() -> None:
                 play(f"view, {', '.join(objects)}", display, path, clip)
             frames = hoirefine.show(clip, workspace=path).frames
             for name in ("a.png", "a.mp4", "a.gif"):
-                saving = HOIREFINE, "view", clip, "-w", path, "--save", Path(scratch, name)
-                measure(f"--save {name}, {frames} frames", *saving, repeats=1)
-            measure(f"report, {arguments.clips} clips", HOIREFINE, "report", page, "-w", path, repeats=1)
+                print(f"--save {name}, {frames} frames", measure(Path(scratch), f"view {clip} -w w --save {name}"))
+            hoirefine.report(page, workspace=path, progress=False)
             print(f"{'page: size':32} {page.stat().st_size / 1e6:7.1f} MB")
             browse(page)
-            for manifest in path.glob("artifacts/filtered@*"):
+            for manifest in path.rglob("filtered@*"):
                 manifest.unlink()
             play("view, before `filter` has run", display, path, clip)
         finally:

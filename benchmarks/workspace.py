@@ -1,13 +1,16 @@
-"""Time the commands that read a large workspace.
+"""Time every command that works on a workspace, and the Python call inside it.
 
-    python benchmarks/workspace.py WORKSPACE [--clips 6000]
+    python benchmarks/workspace.py WORKSPACE [--clips 1 36 6000] [--only NAME ...]
 
-WORKSPACE has been refined and filtered. Its clips are listed again under new names, in a temporary copy, until there
-are enough. They share their files, which is kind to the disk cache but spares no reading, checking or judging.
+WORKSPACE has been refined and filtered. Its clips are listed under new names, in a temporary copy, until there are
+enough. They share their files, which is kind to the disk cache but spares no reading, checking or judging, except in
+`verify`. Repair and training get one clip and 512 samples, so they show what the size of the workspace adds.
+The call's time includes its imports. benchmarks/ingest.py times `ingest` and `contacts`.
 """
 
 import argparse
-import resource
+import json
+import os
 import shutil
 import subprocess
 import sys
@@ -21,7 +24,44 @@ from msgspec.structs import replace
 from hoirefine.stages.selection import PARENTS
 from hoirefine.store.workspace import CLIP_KINDS, Workspace
 
-HOIREFINE = str(Path(sys.executable).with_name("hoirefine"))
+SETTINGS = {
+    "strict.toml": "[filter]\nmean_object_error = 0.09\n",
+    "tiny.toml": "[teachers]\nsamples = 512\nppo = { envs = 16 }\n[student]\nsamples = 512\nppo = { envs = 16 }\n",
+}
+COMMANDS = {
+    "help": "--help",
+    "status": "status",
+    "show": "show clip_0",
+    "verify": "verify",
+    "view": "view clip_0 --save clip.png",
+    "filter": "filter --config strict.toml",
+    "filter again": "filter --config strict.toml",
+    "report": "report report.html",
+    "export mujoco": "export mujoco out",
+    "export intermimic": "export intermimic out",
+    "export smplx": "export smplx out",
+    "refine": "refine --clips clip_0",
+    "teachers": "refine --clips clip_0 --teachers 1 --config tiny.toml",
+    "distill": "distill --clips clip_0 --config tiny.toml",
+    "evaluate": "evaluate student --clips clip_0",
+    "export policy": "export policy out",
+    "prune": "prune",
+}
+# The command itself, with a clock around whichever call it makes.
+CLOCKED = """
+import pathlib, time, hoirefine
+from hoirefine_cli.app import main
+lazy = hoirefine.__getattr__
+def clocked(name):
+    def call(*arguments, **options):
+        start = time.monotonic()
+        result = lazy(name)(*arguments, **options)
+        pathlib.Path("call.json").write_text(str(time.monotonic() - start))
+        return result
+    return call if name in dir(hoirefine) and name.islower() else lazy(name)
+hoirefine.__getattr__ = clocked
+main()
+"""
 
 
 def enlarge(small: Workspace, path: Path, clips: int) -> None:
@@ -35,31 +75,33 @@ def enlarge(small: Workspace, path: Path, clips: int) -> None:
         large.publish(kind, entries, parents, artifact.header.settings, artifact.header.seed)
 
 
-def measure(label: str, *command: str | Path, repeats: int = 5) -> None:
-    def once() -> tuple[float, float]:
-        start, used = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, check=True, capture_output=True)
-        return time.monotonic() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
-
-    wall, cpu = min(once() for _ in range(repeats))
-    print(f"{label:32} {wall:7.2f} s, {cpu:7.2f} s of CPU (best of {repeats})")
+def measure(folder: Path, command: str) -> str:
+    """Seconds of the command, of its call and of CPU, and the megabytes of the largest process."""
+    (folder / "call.json").write_text("0")
+    start, program = time.monotonic(), [sys.executable, "-c", CLOCKED, *command.split()]
+    with (folder / "log").open("w") as log:
+        _, status, usage = os.wait4(subprocess.Popen(program, cwd=folder, stdout=log, stderr=log).pid, 0)
+    seconds, call = time.monotonic() - start, json.loads((folder / "call.json").read_text())
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    failure = (folder / "log").read_text()[-300:] if status else ""
+    return f"{seconds:8.2f} {call:8.2f} {usage.ru_utime + usage.ru_stime:8.2f} {usage.ru_maxrss / 1024:8.0f} {failure}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workspace", type=Path)
-    parser.add_argument("--clips", type=int, default=6000)
+    parser.add_argument("--clips", type=int, nargs="+", default=[1, 36, 6000])
+    parser.add_argument("--only", nargs="+", choices=COMMANDS, default=COMMANDS)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        path, config = Path(scratch, "workspace"), Path(scratch, "strict.toml")
-        enlarge(Workspace(arguments.workspace), path, arguments.clips)
-        config.write_text("[filter]\nmean_object_error = 0.03\n")
-        measure("--help", HOIREFINE, "--help")
-        measure("status", HOIREFINE, "status", "-w", path)
-        measure("show", HOIREFINE, "show", "clip_0", "-w", path)
-        measure("hoirefine.load", sys.executable, "-c", f"import hoirefine; hoirefine.load('clip_0', {str(path)!r})")
-        measure("filter, new thresholds", HOIREFINE, "filter", "--config", config, "-w", path, repeats=1)
-        measure("filter, the same again", HOIREFINE, "filter", "--config", config, "-w", path, repeats=1)
+    os.environ.pop("HOIREFINE_WORKSPACE", None)
+    for clips in arguments.clips:
+        with tempfile.TemporaryDirectory() as scratch:
+            enlarge(Workspace(arguments.workspace), Path(scratch, "hoirefine-data"), clips)
+            for name, text in SETTINGS.items():
+                Path(scratch, name).write_text(text)
+            print(f"{f'{clips} clips':20}", *(f"{title:>8}" for title in ("command", "call", "CPU", "MB")))
+            for name in arguments.only:
+                print(f"{name:20}", measure(Path(scratch), COMMANDS[name]), flush=True)
 
 
 if __name__ == "__main__":

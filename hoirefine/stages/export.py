@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from hoirefine.errors import ClipError, ConfigError
+from hoirefine.errors import ConfigError
 from hoirefine.formats import mujoco
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.export_motion import LAYOUTS, Written, export_motion
 from hoirefine.stages.filter import judge_clips, limits_in_force, update_filter
-from hoirefine.stages.reading import fault_of
 from hoirefine.stages.selection import Clips, select
 from hoirefine.stages.settings import Config, read_settings
 from hoirefine.stages.stretches import origin, stretch_entries
@@ -94,7 +94,9 @@ def _export_rollouts(batch: Batch, out: Path, artifact: Artifact, entries: list[
     cards = {path.parent: card for path in out.glob(f"*/{mujoco.CARD}") if (card := mujoco.read_card(path.parent))}
     if others := {card.body for card in cards.values()} - {artifact.header.body}:
         raise ConfigError(f"{out} holds clips of the body {min(others)}. Name another folder for each body.")
-    faults = _write(batch, wanted, folders)
+    work = {entry.id: partial(_write, batch.workspace, entry, folders[entry.id]) for entry in wanted}
+    ends = batch.map("Exporting", work, dict.fromkeys(work, SECONDS_PER_CLIP))
+    faults = {name: end for name, end in ends.items() if isinstance(end, Fault)}
     names = {entry.id: folders[entry.id].name for entry in wanted if entry.id not in faults}
     chosen, renewed, removed = {entry.id: entry for entry in entries}, set(names.values()), set()
     for folder, card in cards.items():
@@ -112,21 +114,11 @@ def folder_names(entries: Iterable[Entry]) -> dict[str, str]:
     return {entry.id: entry.name if uses[entry.name] == 1 else f"{entry.source}_{entry.name}" for entry in entries}
 
 
-def _write(batch: Batch, entries: list[Entry], folders: dict[str, Path]) -> dict[str, Fault]:
-    faults = {}
-    with batch.reporter.bar("Exporting", len(entries), len(entries), len(entries) * SECONDS_PER_CLIP) as advance:
-        for entry in entries:
-            attempt = entry.attempts[0]
-            facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body, entry.decision
-            try:
-                rollout = batch.workspace.files.get(attempt.rollout, Rollout)
-            except ClipError as error:
-                faults[entry.id] = fault_of(error)
-            else:
-                card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, origin(attempt), *facts, entry.parent)
-                mujoco.write_clip(folders[entry.id], card, rollout, entry.first_frame)
-            advance(1)
-    return faults
+def _write(workspace: Workspace, entry: Entry, folder: Path) -> None:
+    attempt = entry.attempts[0]
+    facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body, entry.decision
+    card = mujoco.Card(entry.id, bool(entry.kept), entry.fault, origin(attempt), *facts, entry.parent)
+    mujoco.write_clip(folder, card, workspace.files.get(attempt.rollout, Rollout), entry.first_frame)
 
 
 def _is_outdated(folder: Path, card: mujoco.Card, entry: Entry) -> bool:

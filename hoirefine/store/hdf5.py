@@ -30,11 +30,13 @@ def encode(record: Any, put_mesh: Callable[[Mesh], str]) -> bytes:
 
 
 def decode(content: bytes, cls: type[Record], get_mesh: Callable[[str], Mesh]) -> Record:
-    with h5py.File(io.BytesIO(content), "r") as file:
-        refuse_newer(int(file.attrs["format_version"]), f"A stored {file.attrs['record']}")
-        if file.attrs["record"] != cls.__name__:
-            raise SchemaError(f"The file holds a {file.attrs['record']}, not a {cls.__name__}.")
-        record: Record = _read(file, cls, get_mesh)
+    """Through h5py's low-level calls, since its `Group` and `Dataset` take longer to make than the arrays to read."""
+    with h5py.File(h5py.h5f.open_file_image(content), "r") as file:
+        kind = _attribute(file.id, b"record")
+        refuse_newer(int(_attribute(file.id, b"format_version")), f"A stored {kind}")
+        if kind != cls.__name__:
+            raise SchemaError(f"The file holds a {kind}, not a {cls.__name__}.")
+        record: Record = _read(file.id, cls, get_mesh)
     check(record)
     return record
 
@@ -61,13 +63,14 @@ def _write(group: h5py.Group, record: Any, put_mesh: Callable[[Mesh], str]) -> N
             group.attrs[field.name] = field.kind(value)
 
 
-def _read(group: h5py.Group, cls: type, get_mesh: Callable[[str], Mesh]) -> Any:
+def _read(group: h5py.h5g.GroupID, cls: type, get_mesh: Callable[[str], Mesh]) -> Any:
     """Fields that the file lacks take their defaults, and those that the class lacks are passed over."""
     values = {}
-    stored = {**group.attrs, **group}
     for field in fields(cls):
-        if field.name in stored:
-            values[field.name] = _value(stored[field.name], field, get_mesh)
+        if group.links.exists(name := field.name.encode()):
+            values[field.name] = _member(h5py.h5o.open(group, name), field, get_mesh)
+        elif (value := _attribute(group, name)) is not None:
+            values[field.name] = get_mesh(value) if field.kind is Mesh else value
         elif field.nullable:
             values[field.name] = None
         elif field.required:
@@ -75,17 +78,27 @@ def _read(group: h5py.Group, cls: type, get_mesh: Callable[[str], Mesh]) -> Any:
     return cls(**values)
 
 
-def _value(stored: Any, field: Field, get_mesh: Callable[[str], Mesh]) -> Any:
-    if field.spec:
-        if (unit := stored.attrs.get("unit")) != field.spec.unit:
-            raise SchemaError(f"{stored.name} is in {unit!r}, not in {field.spec.unit!r}.")
-        return stored[...]
-    if field.kind is Mesh:
-        return get_mesh(stored)
+def _attribute(owner: Any, name: bytes) -> Any:
+    if not h5py.h5a.exists(owner, name):
+        return None
+    stored = h5py.h5a.open(owner, name)
+    stored.read(value := np.empty(stored.shape, stored.dtype))
+    return _plain(value.item())
+
+
+def _plain(value: Any) -> Any:
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def _member(stored: Any, field: Field, get_mesh: Callable[[str], Mesh]) -> Any:
     if field.nested and field.many:
-        return tuple(_read(stored[str(index)], field.kind, get_mesh) for index in range(len(stored)))
+        members = (h5py.h5o.open(stored, b"%d" % index) for index in range(stored.get_num_objs()))
+        return tuple(_read(member, field.kind, get_mesh) for member in members)
     if field.nested:
         return _read(stored, field.kind, get_mesh)
-    if field.many:
-        return tuple((stored.asstr() if field.kind is str else stored)[...].tolist())
-    return stored.item() if isinstance(stored, np.generic) else stored
+    stored.read(h5py.h5s.ALL, h5py.h5s.ALL, values := np.empty(stored.shape, stored.dtype))
+    if not field.spec:
+        return tuple(map(_plain, values.tolist()))
+    if (unit := _attribute(stored, b"unit")) != field.spec.unit:
+        raise SchemaError(f"{h5py.h5i.get_name(stored).decode()} is in {unit!r}, not in {field.spec.unit!r}.")
+    return values
