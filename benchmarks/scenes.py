@@ -38,7 +38,8 @@ def replay_drift(folder):
 def run(args, workspace):
     where, start = {"workspace": workspace, "jobs": args.jobs}, time.monotonic()
     captures = {kind: [scene(kind, seed) for seed in args.seeds] for kind in args.kinds}
-    add_captures(Batch(Workspace(workspace, create=True), args.jobs), [c for own in captures.values() for c in own])
+    batch = Batch(Workspace(workspace, create=True), args.jobs, progress=False)
+    add_captures(batch, [capture for own in captures.values() for capture in own])
     hoirefine.refine(effort=args.effort, **where)
     filtered = hoirefine.filter(**where)
     exported = hoirefine.export("mujoco", workspace / "export", **where).exported if filtered.kept else {}
