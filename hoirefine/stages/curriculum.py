@@ -52,7 +52,7 @@ def curriculum(batch: Batch, chosen: list[Entry], test: set[str], config: Studen
 
     def obstacle(entry: Entry) -> str | None:
         if not entry.zones or (not entry.kept and (config.teachers or config.refined)):
-            return "not kept"
+            return "kept in part, which trains as stretches" if entry.kept_stretches else "not kept"
         if not (lesson := lessons.get(entry.id)):
             return "no teacher" if config.teachers else None
         if tainted(lesson.weights):

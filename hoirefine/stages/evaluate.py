@@ -101,7 +101,8 @@ def evaluate(
         sections = of_student(batch, list(entries.values()), *student, limits, mass_scale, exam)
     else:
         sections = {"teachers": of_teachers(opened, entries, exam)}
-        if sections["teachers"] and (untaught := len(entries) - len(sections["teachers"])):
+        untaught = sum(name not in sections["teachers"] and not entry.kept_stretches for name, entry in entries.items())
+        if sections["teachers"] and untaught:
             batch.reporter.say(f"Not counted, for want of a teacher: {count(untaught, 'clip')}.")
     if not (sections := {name: exams for name, exams in sections.items() if exams}):
         raise WorkspaceError(f"None of these clips can be played by the {what} on the {body}. See `hoirefine status`.")

@@ -162,14 +162,14 @@ def test_a_killed_run_resumes_and_needs_no_plan(here, command):
     Path("long.toml").write_text(TINY.replace("samples = 100", "samples = 1_000_000"))
     arguments = "refine", "-w", "raw", "--teachers", 1, "--preset", "paper", "--clips", CLIPS[0], "--config"
     process = command.start(*arguments, "long.toml")
-    while not (found := list(Path("raw/runs").glob("*/checkpoint.safetensors"))):
+    while not (found := list(Path("raw/runs").glob("*/checkpoint*.safetensors"))):
         assert process.poll() is None
         time.sleep(0.1)
     process.kill()
     process.communicate()
     report = json.loads(command(*arguments, "tiny.toml", "--json").stdout)
     assert (report["makers"], report["computed"]) == ({"teacher": 1}, 0)
-    assert list(Path("raw/runs").glob("*/checkpoint.safetensors")) == found
+    assert {path.parent for path in Path("raw/runs").glob("*/checkpoint*.safetensors")} == {found[0].parent}
     assert len(hoirefine.load(CLIPS[0], "raw").rollouts[0].actuator_names) == 147
     for layout in ("intermimic", "smplx"):
         assert hoirefine.export(layout, layout, workspace="raw").done == 1
