@@ -16,7 +16,7 @@ from hoirefine.stages.bodies import choose_body, latest_body
 from hoirefine.stages.curriculum import curriculum
 from hoirefine.stages.distilling import Distiller
 from hoirefine.stages.filter import limits_in_force
-from hoirefine.stages.guiding import Guided, Recipe, guide_clips
+from hoirefine.stages.guiding import Guided, Recipe, can_be_prepared, guide_clips
 from hoirefine.stages.holding_out import held_out
 from hoirefine.stages.pupils import judged_for, with_stretches
 from hoirefine.stages.selection import Clips, select
@@ -82,7 +82,9 @@ def distill(
     entries, hands, unused = taught.entries, taught.hands, dict(taught.unused)
 
     def guides(source: Literal["refined", "prepared"], share: float) -> dict[str, str]:
-        found = guide_clips(batch, entries, Recipe(source, hands, limits)) if share else {}
+        # A clip that is too long to prepare still trains on its refined motion.
+        own = [entry for entry in entries if source == "refined" or not learning.refined or can_be_prepared(entry)]
+        found = guide_clips(batch, own, Recipe(source, hands, limits)) if share else {}
         unused.update({name: each.message for name, each in found.items() if isinstance(each, Fault)})
         return {name: each.guide for name, each in found.items() if isinstance(each, Guided)}
 

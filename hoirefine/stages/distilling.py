@@ -11,6 +11,7 @@ from hoirefine.learning.records import Hands
 from hoirefine.learning.student import Pairing
 from hoirefine.learning.weights import load_policy
 from hoirefine.motion.guide import Guide
+from hoirefine.stages.guiding import played_from
 from hoirefine.stages.pages import load_course, load_page, paged, sampled
 from hoirefine.stages.settings import as_json
 from hoirefine.stages.training import Site, Trained, storage, store_best
@@ -38,7 +39,7 @@ class Distiller:
     @property
     def key(self) -> str:
         """The budget is no part of it, so that a larger one continues the run."""
-        clips = [(entry.id, entry.capture, entry.zones) for entry in self.entries]
+        clips = [(entry.id, played_from(entry)) for entry in self.entries]
         inputs = clips, self.held_out, self.refined, self.prepared, self.lessons
         settings = as_json(self.config) | {"samples": 0}
         return result_key("student", student.REVISION, inputs, settings, as_json(self.limits), self.seed)

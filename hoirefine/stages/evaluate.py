@@ -18,9 +18,10 @@ from hoirefine.stages import examining
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.bodies import latest_body
 from hoirefine.stages.examining import Exam, Result, Taken
-from hoirefine.stages.exams import Exams, of_student, of_teachers
+from hoirefine.stages.exams import Exams, of_student, of_teachers, stretches_apart
 from hoirefine.stages.export import folder_names
 from hoirefine.stages.filter import judge_clips, limits_in_force
+from hoirefine.stages.guiding import played_from
 from hoirefine.stages.pupils import judged_for, with_stretches
 from hoirefine.stages.selection import Clips, current, select
 from hoirefine.stages.settings import Config, as_json, read_settings
@@ -104,7 +105,7 @@ def evaluate(
         untaught = sum(name not in sections["teachers"] and not entry.kept_stretches for name, entry in entries.items())
         if sections["teachers"] and untaught:
             batch.reporter.say(f"Not counted, for want of a teacher: {count(untaught, 'clip')}.")
-    if not (sections := {name: exams for name, exams in sections.items() if exams}):
+    if not (sections := stretches_apart(sections, entries)):
         raise WorkspaceError(f"None of these clips can be played by the {what} on the {body}. See `hoirefine status`.")
     out = Path(export).expanduser() if export else None
     folders = _folders(sections, out, folder_names(entries.values()), nested=bool(student)) if out else {}
@@ -132,7 +133,7 @@ def _take(batch: Batch, name: str, exams: Exams) -> dict[str, Taken | Fault]:
     networks = {path: checksum(path.read_bytes()) for path in {exam.weights for exam in ready.values()}}
     tasks = {}
     for clip, exam in sorted(ready.items(), key=lambda item: -item[1].entry.frames):
-        inputs = networks[exam.weights], exam.guide, exam.plan, exam.entry.capture, exam.entry.zones
+        inputs = networks[exam.weights], exam.guide, exam.plan, played_from(exam.entry)
         key = result_key("exam", examining.REVISION, inputs, as_json(exam.limits), as_json(exam.ranges), exam.seed)
         tasks[clip] = Task(key, exam.take, exam.entry.frames * examining.SECONDS_PER_FRAME)
     faults = {clip: exam for clip, exam in exams.items() if isinstance(exam, Fault)}

@@ -100,6 +100,5 @@ class Exam:
         said, trajectory = verdict(course.capture, course.zones, rollout, self.limits), rollout.trajectory
         fault = as_fault(said)
         facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body
-        mujoco.write_clip(
-            folder, mujoco.Card(entry.id, said.kept, fault, checksum(trajectory.qpos.tobytes()), *facts), rollout
-        )
+        card = mujoco.Card(entry.id, said.kept, fault, checksum(trajectory.qpos.tobytes()), *facts, parent=entry.parent)
+        mujoco.write_clip(folder, card, rollout, entry.first_frame)

@@ -8,9 +8,10 @@ from hoirefine.learning.records import Card
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.examining import Exam
 from hoirefine.stages.grouping import subject_of
-from hoirefine.stages.guiding import Guided, Recipe, guide_clips
+from hoirefine.stages.guiding import Guided, Recipe, can_be_prepared, guide_clips
 from hoirefine.stages.pupils import recording_of
 from hoirefine.stages.selection import carried_over
+from hoirefine.stages.wording import count
 from hoirefine.store.manifest import Entry, Fault
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
@@ -54,5 +55,17 @@ def of_student(
         parts[seen if subject_of(entry) in subjects else "test subjects"] += [entry] if entry.zones else []
     for name, own in parts.items():
         sections[f"{name}, refined"] = exams([entry for entry in own if entry.kept], "refined")
-        sections[f"{name}, unrefined"] = exams(own, "prepared")
+        sections[f"{name}, unrefined"] = exams(list(filter(can_be_prepared, own)), "prepared")
+    if long := sum(not can_be_prepared(entry) for entry in entries):
+        batch.reporter.say(f"Not counted as unrefined, for being too long to prepare: {count(long, 'clip')}.")
     return sections
+
+
+def stretches_apart(sections: dict[str, Exams], entries: dict[str, Entry]) -> dict[str, Exams]:
+    """A stretch is the easy part of a clip that fails, and would flatter the mean. No section is empty."""
+    parted = {
+        name + title: {clip: exam for clip, exam in exams.items() if bool(entries[clip].parent) == bool(title)}
+        for name, exams in sections.items()
+        for title in ("", ", stretches")
+    }
+    return {name: exams for name, exams in parted.items() if exams}

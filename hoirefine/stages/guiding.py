@@ -33,6 +33,20 @@ from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.rules import first_failure
 
 SECONDS_PER_MOTION_SECOND = {"prepared": 0.3, "refined": 0.02, "plan": 0.02, "feedback": 2.5}
+LONGEST_PREPARED = 90 * FPS  # all frames are prepared at once, so the memory grows with them
+TOO_LONG = Fault(
+    "too long",
+    f"A network follows a capture with no plan for at most {LONGEST_PREPARED // FPS} s. Refine it, or cut it shorter.",
+)
+
+
+def played_from(entry: Entry) -> tuple[str | None, ...]:
+    """The files that every key of a network's work on this clip covers."""
+    return entry.capture, entry.mended, entry.zones, entry.body
+
+
+def can_be_prepared(entry: Entry) -> bool:
+    return entry.frames <= LONGEST_PREPARED
 
 
 def plan_of(entry: Entry) -> Attempt | None:
@@ -83,8 +97,11 @@ def guide_clips(batch: Batch, entries: Sequence[Entry], recipe: Recipe) -> dict[
         if isinstance(files := parts[entry.id], Fault):
             faults[entry.id] = files
             continue
+        if not (recipe.attempt(entry) or can_be_prepared(entry)):
+            faults[entry.id] = TOO_LONG
+            continue
         attempt, work = recipe.attempt(entry), partial(_guide, batch.workspace, entry, files, recipe)
-        key = result_key("guide", method, entry.capture, entry.zones, entry.body, attempt and attempt.rollout)
+        key = result_key("guide", method, played_from(entry), attempt and attempt.rollout)
         tasks[entry.id] = Task(key, work, entry.frames / FPS * SECONDS_PER_MOTION_SECOND[recipe.source])
     return faults | batch.obtain("Guides", tasks, Guided)
 

@@ -14,7 +14,7 @@ from hoirefine.motion.arrays import FPS
 from hoirefine.stages import performing
 from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.grouping import group_clips, subject_of
-from hoirefine.stages.guiding import SECONDS_PER_MOTION_SECOND, Guided, Recipe, guide_clips
+from hoirefine.stages.guiding import SECONDS_PER_MOTION_SECOND, Guided, Recipe, guide_clips, played_from
 from hoirefine.stages.selection import carried_over
 from hoirefine.stages.settings import as_json
 from hoirefine.stages.summary import TeacherSummary
@@ -115,7 +115,7 @@ class School:
             network = lesson.guide or "", lesson.weights, ATTEMPTS
             work = partial(performing.perform, workspace, entry, *network, self.limits, self.seed)
             key = result_key(
-                "perform", performing.REVISION, lesson, entry.zones, rivals, as_json(self.limits), self.seed
+                "perform", performing.REVISION, lesson, played_from(entry), rivals, as_json(self.limits), self.seed
             )
             return Task(key, work, entry.frames * performing.SECONDS_PER_FRAME)
 

@@ -7,6 +7,7 @@ from functools import partial
 from hoirefine.learning import teacher
 from hoirefine.learning.bodies import with_hands
 from hoirefine.learning.config import TeacherConfig
+from hoirefine.stages.guiding import played_from
 from hoirefine.stages.ledger import Ledger
 from hoirefine.stages.pages import load_page, paged, sampled
 from hoirefine.stages.settings import as_json
@@ -30,7 +31,7 @@ class Tutor:
     @property
     def key(self) -> str:
         """The budget is no part of it, so that a larger one continues the run."""
-        clips = [(entry.id, entry.capture, entry.zones, self.guides[entry.id]) for entry in self.entries]
+        clips = [(entry.id, played_from(entry), self.guides[entry.id]) for entry in self.entries]
         settings = as_json(self.config) | {"samples": 0}
         return result_key("teacher", teacher.REVISION, clips, settings, as_json(self.limits), self.seed)
 

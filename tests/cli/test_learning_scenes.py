@@ -1,10 +1,12 @@
 """One subject with a mop and a recording that is kept in part, from `refine` to a student."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 import hoirefine
+from hoirefine.stages import guiding
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.demo import add_captures
 from hoirefine.stages.holding_out import held_out
@@ -12,6 +14,7 @@ from hoirefine.store.workspace import Workspace
 from hoirefine.synthetic.faults import teleported_object
 from hoirefine.synthetic.recording import long_recording
 from hoirefine.synthetic.scenes import scene
+from hoirefine.tracking.limits import Limits
 
 TINY = {"widths": [16], "samples": 100, "ppo": {"envs": 4, "horizon": 4}}
 CONFIG = {"teachers": TINY | {"feedback": False}, "student": TINY | {"network": "mlp", "refined": 1}}
@@ -44,10 +47,22 @@ def test_one_teacher_and_one_student_take_two_objects_and_a_stretch_of_one(mixed
     assert not hoirefine.verify(workspace=mixed.path).damage
 
 
+def test_a_clip_too_long_to_prepare_is_refused_at_once(mixed, monkeypatch):
+    monkeypatch.setattr(guiding, "LONGEST_PREPARED", 10)
+    batch, mop = Batch(mixed, 1, progress=False), mixed.artifact("refined").entries["demo/mop_0"]
+    prepared, plan = (
+        guiding.guide_clips(batch, [mop], guiding.Recipe(source, "reduced", Limits()))
+        for source in ("prepared", "plan")
+    )
+    assert prepared[mop.id].cause == "too long" and plan[mop.id].guide
+
+
 def test_a_stretch_is_evaluated_and_held_out_with_its_recording(mixed, tmp_path):
     (section,) = hoirefine.evaluate("teachers", workspace=mixed.path, clips="long", export=tmp_path, jobs=1).sections
     ((stretch, result),) = section.clips.items()
-    assert result.score.frames > 10 and (tmp_path / stretch.partition("/")[2] / "scene.xml").exists()
+    card = json.loads((tmp_path / stretch.partition("/")[2] / "clip.json").read_text())
+    assert (section.name, card["parent"]) == ("teachers, stretches", "demo/long")
+    assert result.score.frames > 10
     (tmp_path / "test.txt").write_text(stretch)
     hoirefine.filter(workspace=mixed.path, jobs=1)
     clips = list(mixed.artifact("filtered").entries.values())
