@@ -75,7 +75,7 @@ class Trial:
 
     def start(self, command: str, prepare: Callable[[], object] = lambda: None) -> int:
         def work() -> None:
-            jobs = not command.startswith(("prune", "status"))
+            jobs = not command.startswith(("prune", "export policy"))
             sys.argv = ["hoirefine", *shlex.split(command), *(["--jobs", "1"] if jobs else [])]
             prepare()
             MAIN()

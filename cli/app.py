@@ -197,6 +197,8 @@ def export(
 ) -> None:
     """Write the kept clips for other tools. With --from, failed or unrefined ones too, marked as such."""
     if format == "policy":
+        if clips or config or jobs or body_models:
+            raise ConfigError("--clips, --config, --jobs and --body-models are for clips. A policy takes only --from.")
         finish(hoirefine.export_policy(out, workspace=workspace, from_=from_), learning.policy_files, json)
     report = hoirefine.export(
         format, out, body_models=body_models, workspace=workspace, from_=from_, clips=clips, config=config, jobs=jobs

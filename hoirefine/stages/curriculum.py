@@ -5,15 +5,14 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from hoirefine.errors import WorkspaceError
+from hoirefine.errors import ClipError, WorkspaceError
 from hoirefine.learning.config import StudentConfig
 from hoirefine.learning.records import Card, Hands, read_card
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.filter import judge_clips
 from hoirefine.stages.guiding import plan_of
-from hoirefine.stages.performing import NETWORK
 from hoirefine.stages.selection import carried_over
-from hoirefine.store.manifest import Entry, Lesson
+from hoirefine.store.manifest import NETWORK, Entry, Lesson
 from hoirefine.tracking.limits import Limits
 
 
@@ -37,7 +36,10 @@ def curriculum(batch: Batch, chosen: list[Entry], test: set[str], config: Studen
 
     @cache
     def tainted(weights: str | None) -> bool:
-        return bool(test and weights and test.intersection(card(weights).clips))
+        try:
+            return bool(test and weights and test.intersection(card(weights).clips))
+        except ClipError:  # its weights are lost, so it may have
+            return True
 
     entries = {entry.id: entry for entry in chosen}
     clean = [
@@ -55,7 +57,7 @@ def curriculum(batch: Batch, chosen: list[Entry], test: set[str], config: Studen
             return "kept in part, which trains as stretches" if entry.kept_stretches else "not kept"
         if not (lesson := lessons.get(entry.id)):
             return "no teacher" if config.teachers else None
-        if tainted(lesson.weights):
+        if test and test.intersection(card(lesson.weights).clips):
             return "its teacher saw a test clip"
         if lesson.plan and not ((plan := plan_of(entry)) and plan.rollout == lesson.plan):
             return "its teacher follows an earlier plan, so run `refine --teachers N` again"

@@ -44,7 +44,7 @@ def export(
     """
     if format not in FORMATS:
         raise ConfigError(f"There is no exporter for {format!r}. Formats: {', '.join(FORMATS)}.")
-    out, settings = Path(out), read_settings(config)
+    out, settings = Path(out).expanduser(), read_settings(config)
     batch = Batch(Workspace(workspace), jobs, progress=progress)
     artifact = batch.workspace.artifact(from_) if from_ else update_filter(batch, settings)
     if artifact.header.body_file and format != "mujoco":

@@ -84,9 +84,8 @@ def add_recordings(batch: Batch, recordings: Sequence[Recording]) -> IngestSumma
         name, inputs = f"{recording.source}/{recording.name}", fingerprints(recording.files)
         key = result_key("recording", name, inputs, recording.settings)
         tasks[name] = Task(key, partial(_store, batch.workspace.files, recording), SECONDS_PER_TAKE)
-    stored = batch.stored(tasks, Reading)
-    fresh = batch.run("Reading", {name: task for name, task in tasks.items() if name not in stored})
-    ends = stored | fresh
+    fresh: dict[str, Task[Reading]] = {}
+    ends = batch.obtain("Reading", tasks, Reading, announce=fresh.update)
     return _publish(batch, {(r.source, r.name): ends[f"{r.source}/{r.name}"] for r in recordings}, len(fresh))
 
 

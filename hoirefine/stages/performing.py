@@ -13,13 +13,12 @@ from hoirefine.motion.clip import Reference
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.pages import load_course
 from hoirefine.stages.planning import with_attempt
-from hoirefine.store.manifest import Entry
+from hoirefine.store.manifest import NETWORK, Entry
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.rules import first_failure
 
 REVISION = 2
-NETWORK = "weights"  # the setting by which an attempt names its maker's file
 SECONDS_PER_FRAME = 0.005
 
 

@@ -85,7 +85,8 @@ def _stopped_runs(workspace: Workspace, records: Iterable[Path]) -> Iterator[str
 
 
 def _files_of(workspace: Workspace, names: Iterable[str]) -> set[str]:
-    return {file for name in names for entry in workspace.manifests.read(name).entries.values() for file in entry.files}
+    entries = (entry for name in names for entry in workspace.manifest(name).entries.values())
+    return {file for entry in entries for file in (*entry.files, *entry.makers)}
 
 
 def _named(record: Path) -> set[str]:
@@ -95,7 +96,7 @@ def _named(record: Path) -> set[str]:
 
 def _leftovers(workspace: Workspace) -> Iterator[Path]:
     """A lost manifest stays while it holds the last number of its kind, and so does a person's text."""
-    staying = {f"{name}{DAMAGED_END}" for name in (*workspace.manifests.lost(), "decisions")}
+    staying = {f"{name}{DAMAGED_END}" for name in (*workspace.lost(), "decisions")}
     for folder in OWN_FOLDERS:
         for name in (PARTIAL, f"*{DAMAGED_END}")[: 1 if folder == "." else 2]:
             yield from (path for path in workspace.path.glob(f"{folder}/{name}") if path.name not in staying)

@@ -28,7 +28,7 @@ def standing(workspace: Workspace) -> dict[str, list[Entry]]:
         carried("filtered", carried("refined", inputs))
         carried("teachers", inputs | _taught_stretches(workspace, inputs))
     for name in {workspace.header(name).body_file: name for name in workspace.names("student")}.values():
-        found[name] += (entry for entry in workspace.manifests.read(name).entries.values() if entry.lesson)
+        found[name] += (entry for entry in workspace.manifest(name).entries.values() if entry.lesson)
     return found
 
 

@@ -64,12 +64,12 @@ def verify(*, workspace: Path | str | None = None, jobs: int | None = None) -> V
 
 
 def _small_files(workspace: Workspace) -> Iterator[Damage]:
-    root, manifests = workspace.path, workspace.manifests
+    root = workspace.path
     try:
         decisions.read_decisions(workspace)
     except WorkspaceError as error:
         yield Damage(root / decisions.FILE, str(error), [], "")
-    lost = {manifests.path(name): COMMANDS.get(kind_of(name), "") for name in manifests.lost()}
+    lost = {workspace.manifest_path(name): COMMANDS.get(kind_of(name), "") for name in workspace.lost()}
     for path, problem in ({path: str(LostManifestError(path)) for path in lost} | workspace.spares.restored).items():
         yield Damage(path, problem, [], lost.get(path, ""))
     for path in (*workspace.index.paths(), *root.glob("unfinished/*/[!.]*")):
@@ -115,7 +115,7 @@ def _refine(attempt: Attempt) -> str:
 def _incomplete(workspace: Workspace, known: set[str]) -> dict[str, int]:
     found = {}
     for name in workspace.names():
-        files = {file for entry in workspace.manifests.read(name).entries.values() for file in entry.files}
+        files = {file for entry in workspace.manifest(name).entries.values() for file in (*entry.files, *entry.makers)}
         found[name] = sum(not workspace.files.has(file) for file in files - known)
     return {name: missing for name, missing in found.items() if missing}
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from hoirefine.errors import WorkspaceError
@@ -40,42 +39,43 @@ class LostManifestError(WorkspaceError):
         )
 
 
-@dataclass(frozen=True)
-class Manifests:
-    folder: Path
-    spares: Spares
+class Artifacts:
+    """The part of a workspace that is under `artifacts/`."""
 
-    def path(self, name: str) -> Path:
-        return self.folder / f"{name}.jsonl"
+    def __init__(self, spares: Spares) -> None:
+        self.spares, self._folder = spares, spares.root / "artifacts"
+
+    def manifest_path(self, name: str) -> Path:
+        return self._folder / f"{name}.jsonl"
 
     def names(self, kind: str | None = None) -> list[str]:
         """Those of one kind or of all, each kind oldest first."""
-        return _ordered({*self.folder.glob("*.jsonl"), *self.spares.folder.glob("*.jsonl")}, kind)
+        return _ordered({*self._folder.glob("*.jsonl"), *self.spares.folder.glob("*.jsonl")}, kind)
 
     def lost(self) -> list[str]:
         """Those that were given up, and are still the last of their kind."""
-        every = _ordered({*self.folder.glob("*@*"), *self.spares.folder.glob("*@*")}, None)
+        every = _ordered({*self._folder.glob("*@*"), *self.spares.folder.glob("*@*")}, None)
         last, sound = {kind_of(name): name for name in every}, set(self.names())
         return [name for name in last.values() if name not in sound]
 
-    def next_name(self, kind: str) -> str:
-        used = _ordered({*self.folder.glob(f"{kind}@*"), *self.spares.folder.glob(f"{kind}@*")}, kind)
+    def _next_name(self, kind: str) -> str:
+        used = _ordered({*self._folder.glob(f"{kind}@*"), *self.spares.folder.glob(f"{kind}@*")}, kind)
         return f"{kind}@{int(used[-1].partition('@')[2]) + 1 if used else 1}"
 
     def header(self, name: str) -> Header:
         """Quick however many clips follow: a first line that its copy bears out needs no checksum."""
-        path = self.path(name)
+        path = self.manifest_path(name)
         with suppress(OSError), path.open("rb") as file, self.spares.path(path).open("rb") as spare:
             spare.readline()
             if (line := file.readline()) and line == spare.readline():
                 return decode_header(line, path)
-        return decode_header(self.content(name), path)
+        return decode_header(self.manifest_text(name), path)
 
-    def read(self, name: str) -> Artifact:
-        return decode_manifest(self.content(name), self.path(name))
+    def manifest(self, name: str) -> Artifact:
+        return decode_manifest(self.manifest_text(name), self.manifest_path(name))
 
-    def content(self, name: str) -> bytes:
-        path = self.path(name)
+    def manifest_text(self, name: str) -> bytes:
+        path = self.manifest_path(name)
         if (content := read_if_there(path)) and is_sound(content):
             return content
         if spare := self.spares.get(path):
@@ -91,11 +91,11 @@ class Manifests:
 
     def remains(self, name: str) -> bytes:
         """What is left of one that is lost."""
-        return read_if_there(self.path(name).with_suffix(DAMAGED_END)) or b""
+        return read_if_there(self.manifest_path(name).with_suffix(DAMAGED_END)) or b""
 
-    def write(self, name: str, content: bytes) -> None:
-        write_atomically(self.path(name), content, root=self.spares.root)
-        self.spares.put(self.path(name), content)
+    def _write_manifest(self, name: str, content: bytes) -> None:
+        write_atomically(self.manifest_path(name), content, root=self.spares.root)
+        self.spares.put(self.manifest_path(name), content)
 
 
 def _ordered(paths: set[Path], kind: str | None) -> list[str]:

@@ -15,6 +15,7 @@ from hoirefine.store.disk import checksum
 from hoirefine.store.version import Versioned, refuse_newer
 
 HUMAN = "human"
+NETWORK = "weights"  # the setting by which an attempt names its maker's file
 
 
 class Fault(Struct, frozen=True, omit_defaults=True):
@@ -112,6 +113,11 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
         taught = (self.lesson.weights, self.lesson.guide, self.lesson.plan) if self.lesson else ()
         own = self.capture, *self.meshes, self.mended, self.zones, self.body
         return [file for file in (*own, *planned, *taught) if file]
+
+    @property
+    def makers(self) -> list[str]:
+        """The weights that made its attempts. They tell which clips those have seen."""
+        return [attempt.settings[NETWORK] for attempt in self.attempts if NETWORK in attempt.settings]
 
     @property
     def kept_stretches(self) -> list[Stretch]:

@@ -20,15 +20,15 @@ class _Read(msgspec.Struct):
 
 def keep_up(workspace: Workspace, *, thorough: bool = False) -> None:
     """Unless `thorough`, a manifest that has a copy is left to be checked when it is read."""
-    manifests, spares = workspace.manifests, workspace.spares
+    spares = workspace.spares
     with workspace.lock():
-        for name in manifests.names():
-            if thorough or not spares.path(manifests.path(name)).exists():
+        for name in workspace.names():
+            if thorough or not spares.path(workspace.manifest_path(name)).exists():
                 try:
-                    spares.renew(manifests.path(name), manifests.content(name))
+                    spares.renew(workspace.manifest_path(name), workspace.manifest_text(name))
                 except LostManifestError as error:
                     spares.note(error.path, str(error))
-        for name in manifests.lost():
+        for name in workspace.lost():
             if kind_of(name) == "raw":
                 with suppress(WorkspaceError):  # it waits for a disk that can be written
                     _salvage(workspace, name)
@@ -39,7 +39,7 @@ def keep_up(workspace: Workspace, *, thorough: bool = False) -> None:
 
 def _salvage(workspace: Workspace, name: str) -> None:
     """The sources may be gone. But the index has a sealed record of each clip whose capture is still named."""
-    remains, known = workspace.manifests.remains(name), dict[str, Entry]()
+    remains, known = workspace.remains(name), dict[str, Entry]()
     # Half of a checksum is enough, so a flipped byte loses no clip.
     halves = {half for run in re.findall(rb"[0-9a-f]{32,}", remains) for half in (run[:32], run[-32:])}
     lines = set(remains.splitlines())
@@ -49,7 +49,7 @@ def _salvage(workspace: Workspace, name: str) -> None:
             if not entry.parent and (halves & {own[:32], own[32:]} or msgspec.json.encode(entry) in lines):
                 known[entry.id] = entry
     if known:
-        path, made = workspace.manifests.path(name), workspace.publish("raw", known.values()).name
+        path, made = workspace.manifest_path(name), workspace.publish("raw", known.values()).name
         workspace.spares.restored.pop(path, None)
         workspace.spares.note(
             path,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hoirefine.errors import ClipError, ConfigError, WorkspaceError
-from hoirefine.store.artifacts import COMMANDS, Manifests, kind_of
+from hoirefine.store.artifacts import COMMANDS, Artifacts, kind_of
 from hoirefine.store.disk import checksum
 from hoirefine.store.files import Files
 from hoirefine.store.index import Index
@@ -28,32 +28,21 @@ CLIP_KINDS = ("raw", "contacts", "refined", "filtered")
 LIBRARIES = ("hoirefine", "mujoco", "mjbatch", "trimesh", "numpy", "scipy", "h5py", "torch")
 
 
-class Workspace:
+class Workspace(Artifacts):
     """Opens `path`, or `$HOIREFINE_WORKSPACE`, or `./hoirefine-data`. Unless `quiet`, it logs what it mends."""
 
     def __init__(self, path: Path | str | None = None, *, create: bool = False, quiet: bool = False) -> None:
         self.path = workspace_path(path)
         self.files = Files(self.path / "files")
         self.index = Index(self.path / "index", self.files)
-        self.spares = Spares(self.path, quiet)
-        self.manifests = Manifests(self.path / "artifacts", self.spares)
+        super().__init__(Spares(self.path, quiet))
         if create and not (self.path / MARKER).exists():
             write_marker(self.path)
         check_marker(self.spares)
 
-    def names(self, kind: str | None = None) -> list[str]:
-        """The artifacts of one kind or of all, each kind oldest first."""
-        return self.manifests.names(kind)
-
-    def manifest_path(self, name: str) -> Path:
-        return self.manifests.path(name)
-
-    def header(self, name: str) -> Header:
-        return self.manifests.header(name)
-
     def history(self, kind: str) -> Iterator[Artifact]:
         """Newest first, each read when it is reached."""
-        return map(self.manifests.read, reversed(self.names(kind)))
+        return map(self.manifest, reversed(self.names(kind)))
 
     def latest(self, kind: str) -> Artifact | None:
         return next(self.history(kind), None)
@@ -63,7 +52,7 @@ class Workspace:
         if kind_of(name) not in kinds:
             raise ConfigError(f"{name!r} cannot be used here. Name one of: {', '.join(f'{k}@N' for k in kinds)}.")
         if name in self.names():
-            return self.manifests.read(name)
+            return self.manifest(name)
         if name not in COMMANDS:
             raise ConfigError(f"{self.path} has no {name}. It has: {', '.join(self.names()) or 'nothing'}.")
         if latest := self.latest(name):
@@ -122,16 +111,16 @@ class Workspace:
             latest = self.latest(kind)
             made = latest and (latest.header.parents, latest.header.settings, latest.header.seed)
             same = latest and made == (lineage, settings or {}, seed) and list(latest.entries.values()) == ordered
-            if latest and same and kind not in map(kind_of, self.manifests.lost()):
+            if latest and same and kind not in map(kind_of, self.lost()):
                 return latest
-            name = self.manifests.next_name(kind)
+            name = self._next_name(kind)
             created = datetime.now(UTC).isoformat(timespec="seconds")
             libraries = {library: version(library) for library in LIBRARIES}
             header = Header(
                 FORMAT_VERSION, name, created, lineage, settings or {}, seed, libraries, len(ordered), *body
             )
-            self.manifests.write(name, encode_manifest(header, ordered))
-        return self.manifests.read(name)
+            self._write_manifest(name, encode_manifest(header, ordered))
+        return self.manifest(name)
 
     def lock(self) -> AbstractContextManager[None]:
         """Held for moments, and re-entrant."""

@@ -21,7 +21,7 @@ from hoirefine.learning.config import StudentConfig
 from hoirefine.learning.records import read_card
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.curriculum import curriculum
-from hoirefine.stages.performing import NETWORK
+from hoirefine.store.manifest import NETWORK
 from hoirefine.store.workspace import Workspace
 from hoirefine.tracking.limits import Limits
 

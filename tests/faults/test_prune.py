@@ -11,15 +11,18 @@ from safetensors.numpy import save
 import hoirefine
 from hoirefine import jobs
 from hoirefine.errors import ConfigError, WorkspaceError
+from hoirefine.learning.config import StudentConfig
 from hoirefine.learning.records import Progress
 from hoirefine.stages import refine
 from hoirefine.stages.batch import Batch
+from hoirefine.stages.curriculum import curriculum
 from hoirefine.stages.training import Trained
 from hoirefine.store.checkpoints import Checkpoints
 from hoirefine.store.decisions import decide
 from hoirefine.store.index import result_key
-from hoirefine.store.manifest import Lesson
+from hoirefine.store.manifest import NETWORK, Lesson
 from hoirefine.store.workspace import Workspace
+from hoirefine.tracking.limits import Limits
 
 FIRST, SECOND = "intermimic/sub1_box_000", "intermimic/sub2_box_000"
 
@@ -109,6 +112,24 @@ def test_a_training_run_goes_with_its_weights_unless_it_has_come_further(refined
     assert [run.exists() for run in runs] == [False, True, True]
     hoirefine.prune(delete=True, caches=True)
     assert not any(run.exists() for run in runs) and workspace.files.has(weights) and not hoirefine.verify().damage
+
+
+def test_the_weights_that_made_an_attempt_stay_and_if_lost_count_as_having_seen_the_test_clips(refined):
+    workspace = Workspace()
+    weights, entry = workspace.files.put_weights(b"old"), workspace.artifact("refined").entries[FIRST]
+    entry = replace(entry, attempts=(replace(entry.attempts[0], settings={NETWORK: weights}),))
+    workspace.publish("refined", [entry], [workspace.artifact("contacts")])
+    assert hoirefine.prune(delete=True, caches=True).deleted and workspace.files.has(weights)
+    workspace.files.path(weights).unlink()
+    assert hoirefine.verify().incomplete == {"refined@2": 1}
+    entry, config = workspace.artifact(hoirefine.filter().artifact).entries[FIRST], StudentConfig(teachers=False)
+    batch = Batch(workspace, 1, progress=False)
+    assert curriculum(batch, [entry], set(), config, Limits()).entries == [entry]
+    assert curriculum(batch, [entry], {SECOND}, config, Limits()).unused == {FIRST: "not kept"}
+
+
+def test_options_without_effect_on_a_policy_are_refused(refined, command):
+    assert "takes only --from" in command("export", "policy", "out", "--clips", "*", status=2).stderr
 
 
 def test_nothing_is_deleted_under_a_running_command_and_a_killed_one_is_no_hindrance(refined):
