@@ -1,5 +1,6 @@
 """An artifact is a manifest in JSON Lines: a header, a line for each clip, and a checksum of the lines above."""
 
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -49,6 +50,10 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     figures: dict[str, float]
     maker: str = "plan"
     span: tuple[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        # A default is left out only if it is the very same object. Equal attempts must give equal bytes, and keys.
+        msgspec.structs.force_setattr(self, "maker", sys.intern(self.maker))
 
 
 class Lesson(Struct, frozen=True, omit_defaults=True, gc=False):

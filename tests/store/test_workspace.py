@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,7 +10,7 @@ from hoirefine.errors import ClipError, ConfigError, WorkspaceError
 from hoirefine.formats.intermimic import read_capture
 from hoirefine.motion.capture import Capture
 from hoirefine.store.index import result_key
-from hoirefine.store.manifest import Entry
+from hoirefine.store.manifest import Attempt, Entry
 from hoirefine.store.schema import schema
 from hoirefine.store.version import FORMAT_VERSION
 from hoirefine.store.workspace import Workspace
@@ -60,6 +61,11 @@ def test_a_damaged_index_record_counts_as_not_done(workspace):
 def test_a_key_covers_every_input_but_not_the_order_of_settings():
     assert result_key("step", {"a": 1, "b": 2}, 0) == result_key("step", {"b": 2, "a": 1}, 0)
     assert len({result_key("step", 1, 0), result_key("step", 1, 1), result_key("other", 1, 0)}) == 3
+
+
+def test_a_result_has_one_key_whether_it_came_from_a_worker_or_from_the_index():
+    attempt = Attempt("rollout", "reference", {}, 0, {})
+    assert result_key("step", attempt) == result_key("step", pickle.loads(pickle.dumps(attempt)))
 
 
 def test_only_a_change_makes_a_new_number(workspace):
