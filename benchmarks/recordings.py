@@ -13,6 +13,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -84,7 +85,8 @@ def main():
             hoirefine("ingest", "behave", args.folder, "--approximate-body", "-w", workspace)
             options += ["--treat-rigid", "backpack"]
         else:
-            add_generated(workspace, args.seconds)
+            with ProcessPoolExecutor(1) as apart:  # a command inherits the peak memory of the process that starts it
+                apart.submit(add_generated, workspace, args.seconds).result()
         measure(workspace, options)
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -40,23 +41,40 @@ def contacts(
     return msgspec.convert(tally(artifact.name, entries, (e for e in entries if e.zones), computed), Summary)
 
 
-def update_contacts(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactConfig | None) -> Artifact:
-    """Without `settings`, only clips that lack zones are done, with the last settings, so no repair is outdated."""
+def update_contacts(
+    batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactConfig | None, *, renew: bool = False
+) -> Artifact:
+    """Without `settings`, only clips that lack zones are done, with the last settings, so no repair is outdated.
+
+    With `renew`, so are those whose zones are from an earlier revision.
+    """
     workspace = batch.workspace
     if settings is None:
         settings = last_used(workspace, "contacts", ContactConfig)
         earlier = carried_over(workspace, "contacts", raw.entries).values()
-        finished = {entry.id for entry in earlier if entry.zones and workspace.files.has(*entry.files)}
+        intact = [entry for entry in earlier if entry.zones and workspace.files.has(*entry.files)]
+        finished = {entry.id for entry in (_of_this_revision(workspace, intact) if renew else intact)}
         chosen = [entry for entry in chosen if entry.id not in finished]
     return _infer(batch, raw, chosen, settings)[0]
+
+
+def _key(entry: Entry, settings: dict[str, Any]) -> str:
+    return result_key("zones", REVISION, entry.capture, settings)
+
+
+def _of_this_revision(workspace: Workspace, entries: list[Entry]) -> list[Entry]:
+    """Those that the index has, under any of the settings that were used."""
+    headers = map(workspace.header, reversed(workspace.names("contacts")))
+    used = [as_json(each) for each in dict.fromkeys(msgspec.convert(made.settings, ContactConfig) for made in headers)]
+    return [entry for entry in entries if any(workspace.index.get(_key(entry, each), Entry) == entry for each in used)]
 
 
 def _infer(batch: Batch, raw: Artifact, chosen: list[Entry], settings: ContactConfig) -> tuple[Artifact, int]:
     workspace, plain = batch.workspace, as_json(settings)
 
     def task(entry: Entry) -> Task[Entry]:
-        key = result_key("zones", REVISION, entry.capture, plain)
-        return Task(key, partial(_add_zones, workspace, entry, settings), entry.frames * SECONDS_PER_FRAME)
+        work = partial(_add_zones, workspace, entry, settings)
+        return Task(_key(entry, plain), work, entry.frames * SECONDS_PER_FRAME)
 
     inferred, computed = batch.update("Contacts", [entry for entry in chosen if entry.capture], task)
     with workspace.lock():

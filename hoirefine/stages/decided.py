@@ -35,13 +35,17 @@ class Decided(Struct, frozen=True):
 
 def with_decision(entry: Entry, decisions: Decisions) -> Entry:
     """The rules' verdict, with the decisions that hold now in place of any that were recorded before."""
-    if entry.fault and entry.fault.rule == RULE and entry.fault.frames:
-        entry = replace(entry, fault=None, kept=(Stretch(entry.attempts[0].rollout, entry.fault.frames),))
+    if entry.fault and entry.fault.rule == RULE:
+        entry = replace(entry, fault=None, kept=_passing(entry))
     if entry.stretches:
         entry = replace(entry, stretches=tuple(_decided(entry, each, decisions) for each in entry.stretches))
     decision = decisions.get(entry.key)
     judged = entry.kept or (entry.fault and entry.fault.rule)
-    if not decision or not judged or not _was_seen(entry, decision):
+    decision = decision if decision and judged and _was_seen(entry, decision) else None
+    # A stretch that was rejected must not come back inside its clip, when looser thresholds pass that whole.
+    if entry.kept and (part := _decided(entry, entry.kept[0], decisions).decision) and not part.keep:
+        decision = part
+    if not decision:
         return replace(entry, decision=None) if entry.decision else entry
     if entry.kept and not decision.keep:
         return replace(entry, decision=decision, kept=(), fault=_by_hand(entry.kept[0], decision))
@@ -64,7 +68,7 @@ def lapsed(entry: Entry, decisions: Decisions) -> set[str]:
     keys = {entry.key} if whole and not _was_seen(entry, whole) else set()
     if entry.attempts and not (entry.kept or entry.fault):  # it has no stretches until it is judged
         return keys
-    held = (decisions_on(entry, stretch, decisions) for stretch in entry.stretches)
+    held = (decisions_on(entry, stretch, decisions) for stretch in (*_passing(entry), *entry.stretches))
     return keys | set(decisions.on_stretches(entry.key)).difference(*held)
 
 
@@ -103,6 +107,13 @@ def verdict_label(entry: Entry) -> str:
     return "not judged yet" if entry.attempts else "not refined yet"
 
 
+def _passing(entry: Entry) -> tuple[Stretch, ...]:
+    """The whole clip, if the rules keep it."""
+    if entry.fault and entry.fault.rule == RULE and entry.fault.frames:
+        return (Stretch(entry.attempts[0].rollout, entry.fault.frames),)
+    return entry.kept
+
+
 def _was_seen(entry: Entry, decision: Decision) -> bool:
     return bool(entry.attempts and entry.attempts[0].rollout == decision.rollout)
 
@@ -119,7 +130,8 @@ def _rejected(entry: Entry) -> list[tuple[Stretch, Decision]]:
 
 
 def _by_hand(stretch: Stretch, decision: Decision) -> Fault:
-    message = f"It passes every rule, and was rejected in the viewer on {decision.made[:10]}."
+    what = "frames {} to {} were".format(*decision.frames) if decision.frames else "was"
+    message = f"It passes every rule, and {what} rejected in the viewer on {decision.made[:10]}."
     return Fault(BY_HAND, message, stretch.frames, RULE)
 
 

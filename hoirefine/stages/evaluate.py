@@ -10,7 +10,6 @@ from typing import Literal
 from msgspec import Struct
 
 from hoirefine.errors import ConfigError, WorkspaceError
-from hoirefine.formats import mujoco
 from hoirefine.learning.attempts import ATTEMPTS, PUSH
 from hoirefine.learning.config import TRUE_SCENE, Preset, Randomisation
 from hoirefine.learning.scoring import UNPLAYABLE, mean_score
@@ -19,7 +18,7 @@ from hoirefine.stages.batch import Batch, Task
 from hoirefine.stages.bodies import latest_body
 from hoirefine.stages.examining import Exam, Result, Taken
 from hoirefine.stages.exams import Exams, of_student, of_teachers, stretches_apart
-from hoirefine.stages.export import folder_names
+from hoirefine.stages.export_rollouts import folder_names, refuse_taken
 from hoirefine.stages.filter import judge_clips, limits_in_force
 from hoirefine.stages.guiding import played_from
 from hoirefine.stages.pupils import judged_for, with_stretches
@@ -108,7 +107,7 @@ def evaluate(
     if not (sections := stretches_apart(sections, entries)):
         raise WorkspaceError(f"None of these clips can be played by the {what} on the {body}. See `hoirefine status`.")
     out = Path(export).expanduser() if export else None
-    folders = _folders(sections, out, folder_names(entries.values()), nested=bool(student)) if out else {}
+    folders = _folders(sections, out, folder_names(entries.values()), body, nested=bool(student)) if out else {}
     taken = {name: _take(batch, name, exams) for name, exams in sections.items()}
     _export(batch, {folder: (sections[part][clip], taken[part][clip]) for (part, clip), folder in folders.items()})
     results = [_section(name, found, entries, ranges) for name, found in taken.items()]
@@ -163,7 +162,7 @@ def _overall(results: list[Result]) -> Result:
 
 
 def _folders(
-    sections: dict[str, Exams], out: Path, names: dict[str, str], *, nested: bool
+    sections: dict[str, Exams], out: Path, names: dict[str, str], body: str, *, nested: bool
 ) -> dict[tuple[str, str], Path]:
     """By section and clip."""
     folders = {
@@ -171,8 +170,7 @@ def _folders(
         for section, exams in sections.items()
         for clip in exams
     }
-    if taken := next(filter(mujoco.holds_other_files, folders.values()), None):
-        raise ConfigError(f"{taken} holds files that hoirefine did not export. Name another folder.")
+    refuse_taken(folders.values(), body)
     return folders
 
 

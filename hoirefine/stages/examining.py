@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from hoirefine.formats import mujoco
 from hoirefine.judging.judge import judge
 from hoirefine.learning.attempts import ATTEMPTS, Played, play, pushes
 from hoirefine.learning.bodies import body_of
@@ -19,6 +18,7 @@ from hoirefine.learning.scoring import Score, best_attempt, every_attempt, share
 from hoirefine.learning.weights import load_policy
 from hoirefine.motion.rollout import Rollout
 from hoirefine.physics.scene import Scene
+from hoirefine.stages.export_rollouts import write_rollout
 from hoirefine.stages.filter import as_fault
 from hoirefine.stages.guiding import heavier
 from hoirefine.stages.pages import load_course
@@ -98,7 +98,5 @@ class Exam:
         """The first attempt, marked as failed if it is."""
         course, rollout, entry = self._course(), self.workspace.files.get(first, Rollout), self.entry
         said, trajectory = verdict(course.capture, course.zones, rollout, self.limits), rollout.trajectory
-        fault = as_fault(said)
-        facts = entry.subject, entry.objects, entry.assumed_masses, entry.approximate_body
-        card = mujoco.Card(entry.id, said.kept, fault, checksum(trajectory.qpos.tobytes()), *facts, parent=entry.parent)
-        mujoco.write_clip(folder, card, rollout, entry.first_frame)
+        undecided = structs.replace(entry, decision=None)  # a person's decision is about another rollout
+        write_rollout(folder, undecided, rollout, checksum(trajectory.qpos.tobytes()), as_fault(said))

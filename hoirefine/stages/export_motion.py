@@ -16,7 +16,7 @@ from hoirefine.motion.capture import BodyParameters
 from hoirefine.motion.rollout import Rollout
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.settings import last_used
-from hoirefine.stages.stretches import origin
+from hoirefine.stages.stretches import is_superseded, origin
 from hoirefine.store.disk import sweep
 from hoirefine.store.manifest import Artifact, Entry, Fault
 from hoirefine.store.workspace import Workspace
@@ -53,7 +53,7 @@ def export_motion(
     shapes = None
     if format == "smplx":
         shapes = Shapes(_subject_9(workspace, artifact), smplx_models(BodyModels(body_models)))
-    stale = _stale(catalog, names, chosen, wanted)
+    stale = _stale(workspace, catalog, names, chosen, wanted)
     if not wanted and not (out / FILE).exists():
         return Written({}, {}, [], {})
     dropped = [catalog.clips.pop(name).clip for name in stale]
@@ -98,15 +98,19 @@ def _source(entry: Entry) -> str | None:
     return origin(entry.attempts[0]) if entry.attempts else entry.mended or entry.capture
 
 
-def _stale(catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]) -> list[str]:
-    """Earlier exports of clips that get a new name, or that are now rejected and still in the workspace."""
-    renewed = {entry.id for entry in wanted}
-    held = {file for entry in chosen for file in entry.files}
-    return [
-        name
-        for name, row in catalog.clips.items()
-        if (names[row.clip] != name if row.clip in renewed else row.checksum in held)
-    ]
+def _stale(
+    workspace: Workspace, catalog: Catalog, names: dict[str, str], chosen: list[Entry], wanted: list[Entry]
+) -> list[str]:
+    """Earlier exports of clips that get a new name, or that are no longer kept and still in the workspace."""
+    renewed, entries = {entry.id for entry in wanted}, {entry.id: entry for entry in chosen}
+
+    def is_stale(name: str, row: Row) -> bool:
+        if row.clip in renewed:
+            return names[row.clip] != name
+        entry = entries.get(row.parent or row.clip)
+        return bool(entry and is_superseded(workspace, entry, row.checksum, stretch=bool(row.parent)))
+
+    return [name for name, row in catalog.clips.items() if is_stale(name, row)]
 
 
 def _name_all(catalog: Catalog, entries: list[Entry]) -> tuple[dict[str, str], dict[str, list[str]]]:

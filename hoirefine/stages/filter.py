@@ -66,10 +66,17 @@ def filter(
 def update_filter(batch: Batch, settings: Settings) -> Artifact:
     """Unless thresholds are given, verdicts that still hold stay, and the rest are given with the last thresholds."""
     parents, inputs = _inputs(batch, None, settings)
-    earlier = {} if settings.filter else carried_over(batch.workspace, "filtered", inputs)
+    afresh = settings.filter or _predates_a_setting(batch.workspace)
+    earlier = {} if afresh else carried_over(batch.workspace, "filtered", inputs)
     settled = {name for name, entry in earlier.items() if not entry.fault or entry.fault.rule}
     chosen = [entry for entry in inputs.values() if entry.id not in settled]
     return _filter(batch, parents, inputs, chosen, limits_in_force(batch.workspace, settings))[0]
+
+
+def _predates_a_setting(workspace: Workspace) -> bool:
+    """Whether the latest verdicts were given before one of today's rules existed."""
+    names = workspace.names("filtered")
+    return bool(names and as_json(Limits()).keys() - workspace.header(names[-1]).settings.keys())
 
 
 def limits_in_force(workspace: Workspace, settings: Settings) -> Limits:
@@ -84,7 +91,7 @@ def judge_clips(batch: Batch, entries: Iterable[Entry], limits: Limits) -> tuple
         work = partial(_judge, batch.workspace, entry, limits)
         return Task(result_key("filter", REVISION, entry, plain), work, entry.frames * SECONDS_PER_FRAME)
 
-    bare = [replace(entry, fault=None, stretches=(), left_out=()) for entry in entries]
+    bare = [replace(entry, fault=None, kept=(), stretches=(), left_out=(), decision=None) for entry in entries]
     judged, computed = batch.update("Judging", bare, task)
     decisions = read_decisions(batch.workspace)
     return {name: with_decision(entry, decisions) for name, entry in judged.items()}, computed

@@ -83,6 +83,8 @@ class Shelf:
             )
         if stretch:
             outdated |= decisions_on(entry, stretch, self._decisions).keys()
+        elif not entry.stretches:
+            outdated |= self._decisions.on_stretches(entry.key).keys()
         self._decisions = decide(self._workspace, entry.key, seen, keep, stretch.frames if stretch else None, outdated)
         self.made[entry.id_of(stretch) if stretch else entry.id] = keep
         return self._outcome(self._judged(entry))

@@ -70,7 +70,9 @@ def plan_clips(batch: Batch, entries: Sequence[Entry], config: RepairConfig, lim
     workspace, rate = batch.workspace, SECONDS_PER_MOTION_SECOND[config.effort] / FPS
     method, outcomes = (repair.REVISION, convex.REVISION, as_json(config), seed), judge_clips(batch, entries, limits)[0]
     parts = {
-        result_key("plan", method, entry.capture, entry.zones, entry.body, run.start, run.stop): Part(entry, run)
+        result_key("plan", method, entry.capture, entry.mended, entry.zones, entry.body, run.start, run.stop): Part(
+            entry, run
+        )
         for entry, run in _parts(batch, list(outcomes.values()), limits)
     }
     ends: dict[str, Entry | Fault | None] = {key: workspace.index.get(key, Entry) for key in parts}

@@ -83,7 +83,7 @@ def refine(
         site = choose_site(batch, sim, isaac_python)
         school = School(batch, teachers, teaching, site, seconds_of(minutes), limits, seed, robot)
     if parent.name.startswith("raw"):
-        parent = update_contacts(batch, parent, chosen, settings.contacts)
+        parent = update_contacts(batch, parent, chosen, settings.contacts, renew=True)
     parent = dataclasses.replace(parent, entries=played_by(robot, parent.entries))
     chosen = [_treated(parent.entries[entry.id], rigid) for entry in chosen]
     ready, played = [entry for entry in chosen if entry.zones], {}

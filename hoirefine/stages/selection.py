@@ -107,5 +107,5 @@ def _has_outcome(kind: str, entry: Entry) -> bool:
 def _input(kind: str, entry: Entry) -> object:
     if kind == "contacts":
         return entry.capture
-    played = entry.capture, entry.zones, entry.body
+    played = entry.capture, entry.mended, entry.zones, entry.body
     return (played, entry.treated_rigid, {each.rollout for each in entry.attempts}) if kind == "filtered" else played

@@ -38,6 +38,6 @@ def _taught_stretches(workspace: Workspace, clips: Mapping[str, Entry]) -> dict[
         for entry in artifact.entries.values():
             if entry.lesson and entry.parent and (now := clips.get(entry.parent)):
                 then = artifact.entries[entry.parent]
-                if (then.capture, then.zones, then.body) == (now.capture, now.zones, now.body):
+                if (then.capture, then.mended, then.zones, then.body) == (now.capture, now.mended, now.zones, now.body):
                     found.setdefault(entry.id, entry)
     return found

@@ -74,6 +74,14 @@ def origin(attempt: Attempt) -> str:
     return str(attempt.settings.get(CUT_FROM, attempt.rollout))
 
 
+def is_superseded(workspace: Workspace, entry: Entry, file: str, *, stretch: bool) -> bool:
+    """Whether an earlier export of this clip, which is not renewed, may go. The workspace has to hold its `file`.
+
+    A stretch also goes when its clip has other input by now, since no later export would take its name.
+    """
+    return workspace.files.has(file) if stretch else file in entry.files
+
+
 def _attempt(entry: Entry, stretch: Stretch) -> Attempt:
     return next(attempt for attempt in entry.attempts if attempt.rollout == stretch.rollout)
 

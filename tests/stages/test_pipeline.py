@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -9,9 +10,10 @@ from hoirefine.errors import ConfigError
 from hoirefine.formats.recording import Recording
 from hoirefine.judging.judge import judge
 from hoirefine.motion.rotations import angle_between
-from hoirefine.stages import planning
+from hoirefine.stages import contacts, planning
 from hoirefine.stages.batch import Batch
 from hoirefine.stages.ingest import add_recordings
+from hoirefine.store.manifest import Fault
 from hoirefine.store.workspace import Workspace
 from hoirefine.synthetic.demo import LIFT
 from hoirefine.synthetic.faults import flipped_hand
@@ -184,3 +186,22 @@ def test_a_flipped_hand_stays_in_raw_and_is_turned_back_from_contacts_on(tmp_pat
     assert angle_between(raw.human.rotations, sound.human.rotations).max() > 3
     assert angle_between(mended.human.rotations, sound.human.rotations).max() < 0.1
     assert "50 to 69" in mended.notes[-1]
+
+
+def test_only_refine_renews_the_zones_of_an_earlier_revision(refined, monkeypatch):
+    infer, seen = contacts.infer_zones, []
+    monkeypatch.setattr(
+        contacts, "infer_zones", lambda capture, settings: seen.append(capture.name) or infer(capture, settings)
+    )
+    monkeypatch.setattr(contacts, "REVISION", contacts.REVISION + 1)
+    assert hoirefine.filter().kept == [FIRST, SECOND] and not seen
+    assert [hoirefine.refine(clips="sub1_*").kept for _ in range(2)] == 2 * [[FIRST]] and seen == ["sub1_box_000"]
+
+
+def test_verdicts_from_before_a_rule_are_given_again(refined):
+    hoirefine.filter()
+    workspace, made = Workspace(), Workspace().artifact("filtered")
+    older = {name: value for name, value in made.header.settings.items() if name != "stretch_seconds"}
+    stale = msgspec.structs.replace(made.entries[FIRST], kept=(), fault=Fault("old", "", (0, 0), "fall"))
+    workspace.publish("filtered", (made.entries | {FIRST: stale}).values(), [], older)
+    assert FIRST in hoirefine.export("mujoco", refined / "out").exported

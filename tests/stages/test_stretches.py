@@ -10,13 +10,17 @@ import mujoco
 import numpy as np
 import pytest
 import torch
+from msgspec import structs
 
 import hoirefine
 from hoirefine.stages.batch import Batch
+from hoirefine.stages.decided import has_lapsed, with_decision
 from hoirefine.stages.demo import add_captures
 from hoirefine.stages.library import Shelf
 from hoirefine.stages.selection import current
 from hoirefine.stages.stretches import stretch_entries
+from hoirefine.store.decisions import Decisions, decide
+from hoirefine.store.manifest import Stretch
 from hoirefine.store.workspace import Workspace
 from hoirefine.synthetic.faults import teleported_object
 from hoirefine.synthetic.recording import long_recording
@@ -127,6 +131,22 @@ def test_a_decision_is_about_the_stretch_on_screen_or_else_about_all(parted):
     assert hoirefine.filter().stretches.count == 0
     shelf.decide(0, 0, None, 125), shelf.decide(0, 0, None, 200)
     assert hoirefine.filter().stretches.kept == {CLIP: FRAMES}
+
+
+def test_a_rejected_stretch_does_not_come_back_inside_a_clip_that_now_passes(parted):
+    entry = current(parted)[CLIP]
+    decisions = decide(parted, entry.key, entry.stretches[0].rollout, False, FRAMES[0])
+    whole = structs.replace(entry, fault=None, stretches=(), kept=(Stretch(entry.attempts[0].rollout, (0, 269)),))
+    rejected = with_decision(whole, decisions)
+    assert not rejected.kept and "frames 0 to 116 were rejected" in rejected.fault.message
+    assert not has_lapsed(rejected, decisions) and with_decision(rejected, Decisions()).kept == whole.kept
+
+
+@pytest.mark.parametrize("format", ["mujoco", "smplx"])
+def test_the_stretches_of_a_clip_that_is_ingested_anew_leave_the_export(parted, format, tmp_path):
+    hoirefine.export(format, tmp_path / "out")
+    add_captures(Batch(parted, 1, progress=False), [replace(hoirefine.load(CLIP, from_="raw").capture, caption="new")])
+    assert hoirefine.export(format, tmp_path / "out").removed == [f"demo/{name}" for name in NAMES]
 
 
 def test_the_viewer_plays_all_stretches_in_turn(parted):
