@@ -38,7 +38,7 @@ def grip_centre(body: Body, hand: str) -> Array:
 
 def _pivot(person: Human, touching: Array) -> Array:
     """The point on the floor towards which the person shrinks: under what touches an object, so that it still does."""
-    known, pelvis = touching.any(1), person.positions[:, 0]
+    known, pelvis = np.asarray(touching.any(1)), person.positions[:, 0]
     touches = (person.positions * touching[..., None]).sum(1) / np.maximum(touching.sum(1, keepdims=True), 1)
     lead = fill_between(touches - pelvis, known) * closeness(known, 2 * NEAR_CONTACT)[:, None]
     return np.asarray(smooth(pelvis + lead, PIVOT_SMOOTHING) * _LEVEL)
