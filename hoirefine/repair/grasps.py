@@ -12,7 +12,7 @@ from hoirefine.repair.tracks import Track, smooth
 
 # A grasp has to bear the load and a jolt, which is along another axis in each sampled frame.
 _JOLTS = np.vstack([np.eye(6), -np.eye(6)])
-WIDER, PARENTS = 2.0, 6
+WIDER, PARENTS, FEW_FITS = 2.0, 6, 256
 JOLT = 0.6  # of the object's weight
 SAFE_FRICTION = 0.6
 TIP_STRENGTH, FINGER_STRENGTH = 0.5, 0.7  # the palm's is 1
@@ -45,7 +45,8 @@ class Hold:
         self.side, self.item, self.frames = side, item, frames
         self.hand, self.captured, self.loads, self.fingers = hand, captured, loads, fingers
         self.penalties, self.searches, self.effort = np.zeros(0), 0, np.inf
-        self.scores, self.lone, self.grounds = np.zeros(0), False, np.zeros((0, 4))
+        self.efforts, self.scores = np.zeros((2, 0))
+        self.lone, self.grounds = False, np.zeros((0, 4))
 
     def search(self, count: int, rng: np.random.Generator) -> None:
         """Add fits. Later searches look further from the capture."""
@@ -87,11 +88,17 @@ def choose(hold: Hold, holds: Sequence[Hold]) -> None:
     frames = np.linspace(hold.frames.start, hold.frames.stop - 1, 2 * len(_JOLTS) + 1)[1::2].astype(int)
     others = _pushes([other for other in holds if other is not hold and other.item == hold.item], frames, hold)
     helping = np.concatenate([others.reshape(len(frames), -1, 6), loads.floor[frames]], axis=1)
-    helping, count = helping[:, helping.any((0, 2))], len(hold.pushes)
-    pushes = np.concatenate([np.repeat(hold.pushes, len(frames), axis=0), np.tile(helping, (count, 1, 1))], axis=1)
-    efforts = least_forces(np.tile(loads.needed[frames] + JOLT * _JOLTS, (count, 1)), pushes).effort
-    efforts = np.sqrt((efforts.reshape(count, -1) ** 2).mean(1))
-    hold.scores = hold.fits.costs + hold.penalties + (LONE_EFFORT_COST if hold.lone else EFFORT_COST) * efforts
+    # Retries pile up fits. Only the promising ones are weighed again, and a new one counts as effortless until it is.
+    costs, price = hold.fits.costs + hold.penalties, LONE_EFFORT_COST if hold.lone else EFFORT_COST
+    efforts = np.r_[hold.efforts, np.zeros(len(costs))][: len(costs)]
+    tried = np.sort((costs + price * efforts).argsort()[: None if len(costs) <= FEW_FITS else FEW_FITS // 2])
+    helping, count = helping[:, helping.any((0, 2))], len(tried)
+    own = np.repeat(hold.pushes[tried], len(frames), axis=0)
+    pushes = np.concatenate([own, np.tile(helping, (count, 1, 1))], axis=1)
+    found = least_forces(np.tile(loads.needed[frames] + JOLT * _JOLTS, (count, 1)), pushes).effort
+    efforts[tried] = np.sqrt((found.reshape(count, -1) ** 2).mean(1))
+    hold.efforts, hold.scores = efforts, np.full(len(costs), np.inf)
+    hold.scores[tried] = (costs + price * efforts)[tried]
     hold.choice = int(hold.scores.argmin())
     hold.effort = efforts[hold.choice]
 

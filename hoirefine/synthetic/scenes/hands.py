@@ -14,8 +14,8 @@ from hoirefine.synthetic.posing import as_stored, turned
 from hoirefine.synthetic.props import Keys, box, play, prop
 from hoirefine.synthetic.scenes.staging import AHEAD, Stage, both_hands, handling
 
-SWING, RELEASE, SKID = 0.4, 0.8, 0.1  # seconds
-LET_GO, SLIDING_FRICTION = np.array([0.48, 0, 0.86]), 0.45
+SWING, RELEASE, SKID = 0.3, 0.8, 0.1  # seconds
+LET_GO, SLIDING_FRICTION = np.array([0.5, 0, 0.9]), 0.45
 
 
 def _carry(stage: Stage, bottom: Keys, share: Keys, seconds: float) -> Capture:
