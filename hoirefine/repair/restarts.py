@@ -64,7 +64,7 @@ class Restarts:
 def _promising(capture: Capture, zones: Zones) -> list[int]:
     """The frames at which the objects have been put down, or a hand takes a hold. No skip passes over one."""
     near = (required_contacts(zones) & (least_in_group(zones.distances, human()) < NEAR))[:, HANDS]
-    holds = (run.start for hand in near.any(2).T for run in stretches(hand) if len(run) >= SHORTEST_HOLD)
+    holds = (run.start for hand in np.asarray(near.any(2)).T for run in stretches(hand) if len(run) >= SHORTEST_HOLD)
     tracks = np.hstack([np.zeros((capture.frames, 1)), *map(centre_track, capture.objects)])
     moved = np.abs(tracks[np.minimum(np.arange(capture.frames) + SETTLED_FRAMES, capture.frames - 1)] - tracks).max(1)
     idle = stretches(np.asarray(~zones.driven.any(1)))
