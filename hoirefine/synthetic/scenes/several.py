@@ -77,7 +77,7 @@ def mop(stage: Stage) -> Capture:
     length, radius, stroke = stage.about(1.25, 0.05), 0.016, stage.about(0.14)
     keys = {0.1: (0.75, 0, 0), 0.9: (0.75 + stroke, 0.08, 0), 1.7: (0.7, -0.05, 0), 2.4: (0.68, -0.05, 0.12)}
     pivot = stage.play(keys, 2.6) + 0.045 * Z
-    tilt = stage.play({0.1: (0, -0.42, 0), 0.9: (0.08, -0.52, 0), 1.7: (0.1, -0.36, 0.3)}, 2.6)
+    tilt = stage.play({0.1: (0, -0.42, 0), 0.9: (0.12, -0.53, 0), 1.7: (0.12, -0.34, 0), 2.4: (-0.08, -0.36, 0)}, 2.6)
     middle = pivot + rotate(from_rotvec(tilt), length / 2 * Z)
     handle = prop("mop_top", cylinder(radius, length), stage.about(0.5, 0.3), middle, tilt)
     head = prop("mop_bottom", box(0.12, 0.36, 0.04), stage.about(0.4, 0.3), pivot - 0.025 * Z)
