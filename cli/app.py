@@ -229,7 +229,7 @@ def show(
 
 @app.command()
 def verify(workspace: Workspace = None, jobs: Jobs = None, json: Json = False) -> None:
-    """Check every stored file against its checksum, and restore what has a copy."""
+    """Check all stored files, and restore those that have a copy."""
     report = hoirefine.verify(workspace=workspace, jobs=jobs)
     finish(report, inspection.verify, json, ok=not report.damage)
 

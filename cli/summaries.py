@@ -115,6 +115,8 @@ def refine(report: "RefineSummary") -> None:
             for each in report.teachers
         )
         table(("Teacher", "Clips", "Samples", "Time", "Success in its best check"), rows, numbers=True)
+        if any(not each.samples and each.success for each in report.teachers):
+            say("A teacher with 0 samples is the plan with feedback: that passed, or there was no time to train.")
         say(f"{report.teachers_artifact}: measure them with `hoirefine evaluate teachers`.")
     if report.makers.keys() - {"plan"}:
         say(f"Best rollouts: {', '.join(f'{clips} by a {maker}' for maker, clips in report.makers.items())}.")

@@ -88,7 +88,7 @@ def judge_clips(batch: Batch, entries: Iterable[Entry], limits: Limits) -> tuple
     plain = as_json(limits)
 
     def task(entry: Entry) -> Task[Entry]:
-        work = partial(_judge, batch.workspace, entry, limits)
+        work = partial(judge_clip, batch.workspace, entry, limits)
         return Task(result_key("filter", REVISION, entry, plain), work, entry.frames * SECONDS_PER_FRAME)
 
     bare = [replace(entry, fault=None, kept=(), stretches=(), left_out=(), decision=None) for entry in entries]
@@ -124,7 +124,7 @@ def _filter(
     return artifact, computed
 
 
-def _judge(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:
+def judge_clip(workspace: Workspace, entry: Entry, limits: Limits) -> Entry:
     """The attempts at the whole clip come first, from the best, and then the others in order of time."""
     capture, zones = workspace.capture(entry), workspace.zones(entry)
     attempts = dict(zip(workspace.rollouts(entry), entry.attempts, strict=True))

@@ -80,14 +80,19 @@ class ClipFacts(Struct, frozen=True):
 
 
 def show(clip: str, *, workspace: Path | str | None = None, from_: str | None = None) -> ClipFacts:
-    """One clip as far as it has come, or as it is in the artifact `from_`."""
+    """One clip as far as it has come, or as it is in the artifact `from_`. One that is refined gets its verdict."""
     opened = Workspace(workspace)
     entry = named(opened.artifact(from_).entries if from_ else current(opened), clip)
     decisions = Decisions() if from_ else read_decisions(opened)
+    limits = last_used(opened, "filtered", Limits)
+    if not from_ and entry.attempts and waits_for(entry) == "filter":
+        from hoirefine.stages.filter import judge_clip
+
+        entry = judge_clip(opened, entry, limits)
     entry = entry if from_ else with_decision(entry, decisions)
     objects, rollouts = [], []
     if entry.capture:
-        stored, limits = opened.read(entry), last_used(opened, "filtered", Limits)
+        stored = opened.read(entry)
         objects = [
             ObjectFacts(moving.name, moving.mass, moving.mass_assumed, _contacts(stored.zones, index))
             for index, moving in enumerate(stored.capture.objects)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.cutting import cut_measures
@@ -13,6 +14,8 @@ from hoirefine.tracking.limits import Limits
 from hoirefine.tracking.required import ANY_PART
 
 FRAME_RULES = (*IET_RULES, Rule.REPLAY, Rule.TORQUE, Rule.JOINT_LIMIT, Rule.PENETRATION)
+# Means hold over any so many frames, or minutes of good motion would hide a bad spell.
+WINDOW, FEWEST_COUNTED = 480, 60
 
 
 class Failure(NamedTuple):
@@ -34,18 +37,23 @@ def broken_rules(measures: Measures, limits: Limits) -> Array:
         np.r_[measures.drift < limits.replay_drift, True],
         np.r_[measures.torque <= limits.torque, True],
         overtravel <= limits.overtravel,
-        (measures.depth <= limits.peak_depth).all(1),
+        (np.c_[measures.depth, measures.floor_depth, measures.self_depth] <= limits.peak_depth).all(1),
     ]
     return np.asarray(np.c_[iet_step(lost_frames(measures) - 1, now, limits)[1], ~holds])
 
 
-def _mean(values: Array, counted: Array | bool) -> Array:
+def _window_means(values: Array, counted: Array) -> Array:
+    """Over each run of WINDOW states, or over all if there are fewer: (windows, columns)."""
     counted = np.broadcast_to(counted, values.shape)
-    return np.asarray((values * counted).sum(0) / np.maximum(counted.sum(0), 1))
+    totals, counts = (
+        sliding_window_view(each, min(WINDOW, len(values)), axis=0).sum(-1) for each in (values * counted, counted)
+    )
+    # A window that only grazes a contact would make a mean of one frame.
+    return np.asarray(totals / np.maximum(counts, counted.sum(0).clip(1, FEWEST_COUNTED)))
 
 
 def broken_means(measures: Measures, limits: Limits) -> Iterator[tuple[Rule, Array]]:
-    """Each rule on a mean that is broken, and by how much each state is over its limit."""
+    """Each rule on a mean that is broken, and by how much each state of the failing windows is over its limit."""
     in_contact = measures.touching[:, ANY_PART]
     for rule, values, counted, limit in (
         (Rule.UNEXPLAINED_FORCE, measures.unexplained_force[:, None], np.array(True), limits.mean_unexplained_force),
@@ -53,8 +61,9 @@ def broken_means(measures: Measures, limits: Limits) -> Iterator[tuple[Rule, Arr
         (Rule.PENETRATION, measures.depth, in_contact, limits.mean_depth),
         (Rule.MESH_GAP, measures.mesh_gap, in_contact, limits.mean_mesh_gap),
     ):
-        if not (holds := _mean(values, counted) <= limit).all():
-            yield rule, np.nan_to_num(values[:, ~holds] - limit, nan=np.inf, posinf=np.inf).max(1)
+        if (broken := ~(_window_means(values, counted) <= limit)).any():
+            within = np.convolve(broken.any(1), np.ones(len(values) - len(broken) + 1)) > 0
+            yield rule, np.nan_to_num(values[:, broken.any(0)] - limit, nan=np.inf, posinf=np.inf).max(1) * within
 
 
 def failure_within(rollout: Rollout, frames: range, limits: Limits) -> Failure | None:

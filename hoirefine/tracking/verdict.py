@@ -15,7 +15,7 @@ from hoirefine.tracking.rules import Failure, first_failure
 
 __all__ = ["REVISION", "Limits", "Verdict", "first_failure", "verdict"]
 
-REVISION = 3
+REVISION = 4
 # A rollout fails some frames after what made it fail.
 AFTERMATH = 15
 MORE_EFFORT = "Refine it again with more effort or another seed."
@@ -28,8 +28,8 @@ WHAT_HAPPENS = {
     Rule.TORQUE: "a joint exceeds the torque limit",
     Rule.JOINT_LIMIT: "a joint is pushed past its range",
     Rule.UNEXPLAINED_FORCE: "the solver leaves forces unbalanced",
-    Rule.OBJECT_ERROR: "the object is too far from its captured pose",
-    Rule.PENETRATION: "the body sinks into the object",
+    Rule.OBJECT_ERROR: "the object is too far from its captured pose, as it is on average (mean_object_error)",
+    Rule.PENETRATION: "the body sinks into the object, the ground or itself",
     Rule.MESH_GAP: "the body touches the object's collision shape away from its real surface",
 }
 

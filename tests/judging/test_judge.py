@@ -157,7 +157,7 @@ def test_the_measures_are_those_of_the_independent_referee(shared, tmp_path):
     assert theirs["gap"] == pytest.approx(1000 * ours.mesh_gap[touching].mean(), abs=20 - 1000 * Limits().mean_mesh_gap)
     assert theirs["floor"] == pytest.approx(1000 * ours.floor_depth.max(), rel=1e-5)
     assert theirs["self"] == pytest.approx(1000 * ours.self_depth.max(), abs=1e-6)
-    lenient = Limits(body_distance=9, object_distance=9, interaction_distance=9, fall_share=0)
+    lenient = Limits(body_distance=9, object_distance=9, interaction_distance=9, fall_share=0, peak_depth=9)
     assert first_failure(rollout, replace(lenient, lost_contact_frames=theirs["lost"] - 1)).rule == Rule.LOST_CONTACT
     assert set(theirs["faults"]) <= {
         "left the reference by 0.5 m",

@@ -205,3 +205,9 @@ def test_verdicts_from_before_a_rule_are_given_again(refined):
     stale = msgspec.structs.replace(made.entries[FIRST], kept=(), fault=Fault("old", "", (0, 0), "fall"))
     workspace.publish("filtered", (made.entries | {FIRST: stale}).values(), [], older)
     assert FIRST in hoirefine.export("mujoco", refined / "out").exported
+
+
+def test_show_gives_the_verdict_before_filter_has_run(refined):
+    facts = hoirefine.show("sub1_box_000")
+    assert facts.kept and facts.pending is None
+    assert not list(refined.glob("artifacts/filtered@*"))

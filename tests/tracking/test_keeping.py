@@ -119,3 +119,17 @@ def test_a_restart_first_tries_the_failure_again_and_then_goes_past_it():
     assert restarts.after(rollout(range(HELD + 5), **failing)) and restarts.todo == range(HELD - 15, FRAMES)
     assert not restarts.after(rollout(range(HELD - 15, HELD + 5), **failing)) and restarts.todo.start == HELD
     assert restarts.after(rollout(restarts.todo)) and restarts.todo is None
+
+
+def test_good_frames_do_not_dilute_a_bad_spell():
+    spell = rollout(object_error=(slice(420, 560), 0.38))
+    assert spell.measures.object_error.mean() < LIMITS.mean_object_error
+    assert failure_within(spell, spell.frames, LIMITS) == ("object error", 420)
+    (run,) = kept(spell)
+    assert run.start == 0 and 380 < run.stop < 420
+
+
+@pytest.mark.parametrize("depth", ["floor_depth", "self_depth"])
+def test_a_body_inside_the_ground_or_itself_is_rejected(depth):
+    sunk = rollout(**{depth: (slice(7, 9), 0.1)})
+    assert failure_within(sunk, sunk.frames, LIMITS) == ("penetration", 7)
