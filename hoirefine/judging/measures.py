@@ -1,5 +1,7 @@
 """Compare a replay with its capture, frame by frame."""
 
+from functools import partial
+
 import numpy as np
 
 from hoirefine.judging.replay import Replay
@@ -12,6 +14,7 @@ from hoirefine.motion.rotations import unrotate
 from hoirefine.motion.surface import surface
 from hoirefine.tracking.metrics import body_error, interaction_error, object_error, surface_distance
 from hoirefine.tracking.required import any_in_group, required_contacts
+from hoirefine.tracking.stretches import in_blocks
 
 
 def _largest_per_state(values: Array, state: Array, states: int) -> Array:
@@ -19,6 +22,10 @@ def _largest_per_state(values: Array, state: Array, states: int) -> Array:
     largest = np.full(states, -np.inf)
     np.maximum.at(largest, state, values)
     return np.where(np.isfinite(largest), largest, 0.0)
+
+
+def _object_error(landmarks: Array, *poses: Array) -> Array:
+    return np.asarray(object_error((poses[0], poses[1]), (poses[2], poses[3]), landmarks))
 
 
 def measure(capture: Capture, zones: Zones, body: Body, played: Replay, frames: slice) -> Measures:
@@ -33,7 +40,7 @@ def measure(capture: Capture, zones: Zones, body: Body, played: Replay, frames: 
         skin = surface(item.mesh)
         pose = position, rotation = played.positions[:, links + index], played.rotations[:, links + index]
         captured_pose = item.positions[frames], item.rotations[frames]
-        object_errors[:, index] = object_error(pose, captured_pose, skin.landmarks)
+        object_errors[:, index] = in_blocks(partial(_object_error, skin.landmarks), *pose, *captured_pose)
         interaction_errors[:, index] = interaction_error(
             surface_distance(joints, pose, skin.grid), surface_distance(captured, captured_pose, skin.grid)
         )

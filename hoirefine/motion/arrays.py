@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from hoirefine.motion.units import FPS as FPS
@@ -12,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 AnyArray: TypeAlias = Any
 
 GRAVITY = 9.81
+UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import UP, Array
 from hoirefine.motion.body import Body
 from hoirefine.motion.capture import RigidObject
 from hoirefine.motion.parts import ConvexParts
@@ -15,7 +15,6 @@ from hoirefine.repair.tracks import Track, closeness, fill_between, rate, smooth
 from hoirefine.tracking.dynamics import pose_noise
 from hoirefine.tracking.stretches import bridged, stretches, without_blips
 
-UP = np.array([0.0, 0.0, 1.0])
 MOST_FLOATING = 0.18  # feet that are higher stand on something, or dangle from a seat
 STANCE_HEIGHT = 0.07
 STEEPEST_FLAT_FOOT = 0.7

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hoirefine.motion.arrays import FPS, GRAVITY, Array
+from hoirefine.motion.arrays import FPS, GRAVITY, UP, Array
 from hoirefine.motion.capture import RigidObject
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.motion.rotations import cross, rotate, turn_between, unrotate
 from hoirefine.physics.kinematics import wrench
 from hoirefine.physics.scene import OBJECT_FRICTION, shell_inertia
-from hoirefine.repair.grounding import UP
 from hoirefine.repair.tracks import Track, rate, smooth
 
 ON_FLOOR = 0.012

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import UP, Array
 from hoirefine.motion.capture import Capture, RigidObject
 from hoirefine.motion.parts import ConvexParts
 from hoirefine.physics.nearness import Nearness
 from hoirefine.physics.scene import Scene
-from hoirefine.repair.grounding import FLOOR, RESTING_HEIGHT, SUPPORT, UP, ground_object, lowest, steadied
+from hoirefine.repair.grounding import FLOOR, RESTING_HEIGHT, SUPPORT, ground_object, lowest, steadied
 from hoirefine.repair.loads import Loads
 from hoirefine.repair.tracks import Track, closeness, smooth
 

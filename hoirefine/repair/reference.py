@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import UP, Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import Zones
@@ -18,7 +18,7 @@ from hoirefine.repair.balance import balanced_centres
 from hoirefine.repair.fingers import finger_angles
 from hoirefine.repair.goal import Goal, Presses
 from hoirefine.repair.grasps import Hold, choose
-from hoirefine.repair.grounding import UP, find_stance, floating_height, ground_foot, sole_points
+from hoirefine.repair.grounding import find_stance, floating_height, ground_foot, sole_points
 from hoirefine.repair.hand import Hand
 from hoirefine.repair.holds import hold_frames
 from hoirefine.repair.inverse_kinematics import Fitter, Targets, first_guess

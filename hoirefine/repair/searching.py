@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import UP, Array
 from hoirefine.motion.rotations import unrotate
 from hoirefine.repair.grasps import Hold, choose
-from hoirefine.repair.grounding import UP
 from hoirefine.repair.placing import Placed
 
 BRIEF_HOLD, BRIEF_LIFT = 15, 7  # frames

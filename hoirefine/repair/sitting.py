@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import UP, Array
 from hoirefine.motion.body import Body, human
 from hoirefine.motion.capture import Capture
 from hoirefine.motion.clip import PROMOTE, Zones
 from hoirefine.motion.rotations import cross, from_rotvec, multiply, rotate, unit
-from hoirefine.repair.grounding import UP
 from hoirefine.repair.tracks import Track, closeness, smooth
 from hoirefine.tracking.balance import centre_of_mass, level_thighs, thigh_directions
 from hoirefine.tracking.proximity import clearance, ground_distances

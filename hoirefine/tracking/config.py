@@ -13,7 +13,7 @@ class ContactConfig:
     object_glitch: float = 0.03
     body_glitch: float = 0.05
     glitch_frames: int = 6
-    largest_snap: float = 0.17
+    largest_snap: float = 0.15
 
     # An object that rests this high, and this far from the hands, is on a table.
     left_alone: float = 0.12

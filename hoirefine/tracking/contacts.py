@@ -15,7 +15,7 @@ from hoirefine.tracking.touch import touching_parts
 
 __all__ = ["REVISION", "ContactConfig", "infer_zones"]
 
-REVISION = 6
+REVISION = 7
 
 
 def _grounded(capture: Capture, config: ContactConfig) -> Array:
@@ -26,14 +26,14 @@ def _grounded(capture: Capture, config: ContactConfig) -> Array:
 
 def infer_zones(capture: Capture, config: ContactConfig) -> Zones:
     body, links = human(), (capture.human.positions, capture.human.rotations)
-    distances = [
-        object_distances(body, links, surface(item.mesh), (item.positions, item.rotations)) for item in capture.objects
-    ]
+    distances = np.zeros((len(capture.objects), capture.frames, len(body.links)))
+    for own, item in zip(distances, capture.objects, strict=True):
+        own[:] = object_distances(body, links, surface(item.mesh), (item.positions, item.rotations))
     grounded = _grounded(capture, config)
     shape = capture.frames, len(body.links), len(capture.objects)
     zones = Zones(np.zeros(shape, np.int8), np.zeros(shape, np.float32), np.zeros(shape[::2], bool))
     labelled = np.zeros(shape, bool) if capture.source_labels is None else capture.source_labels == PROMOTE
-    for index, motion in enumerate(object_motions(capture, all_distances := np.stack(distances, axis=-1), config)):
+    for index, motion in enumerate(object_motions(capture, all_distances := np.moveaxis(distances, 0, -1), config)):
         rivals = np.delete(all_distances, index, axis=-1).min(-1, initial=np.inf)
         item = capture.objects[index]
         promoted = touching_parts(capture.human, item, distances[index], rivals, motion, labelled[..., index], config)

@@ -1,10 +1,11 @@
 """Mend the short glitches of a tracker: a pose that leaps away and comes back, or that snaps by a few centimetres."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import Akima1DInterpolator
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import convolve1d, gaussian_filter1d, median_filter
 
 from hoirefine.motion.arrays import Array
 from hoirefine.motion.body import human
@@ -25,13 +26,29 @@ EASING = 3  # frames
 def _leaps(track: Array) -> Array:
     """The part of the step into each frame that the steps around it do not share."""
     steps = np.diff(track, axis=0)
-    return np.concatenate([0 * steps[:1], steps - median_filter(steps, CONTEXT, mode="mirror", axes=0)])
+    leaps = steps - median_filter(steps, CONTEXT, mode="mirror", axes=0)
+    # An end has steps on one side only, so it may also continue their trend.
+    trends = steps[[0, -1]] - 2 * steps[[1, -2]] + steps[[2, -3]]
+    leaps[[0, -1]] = np.where(np.abs(trends) < np.abs(leaps[[0, -1]]), trends, leaps[[0, -1]])
+    return np.concatenate([0 * steps[:1], leaps])
 
 
-def _astray(points: Array, longest: int) -> Array:
-    """How far points (frames, points, 3) have leapt from a track that they return to within `longest` frames."""
-    leapt = _leaps(points).cumsum(0)
-    return np.asarray(np.linalg.norm(leapt - median_filter(leapt, 2 * longest + 1, mode="mirror", axes=0), axis=-1))
+def _astray(points: Array, size: Callable[[Array], Array], least: float, longest: int) -> Array:
+    """The frames in which points (frames, points, 3) have leapt from a track that they are back on within `longest`.
+
+    A bounce or a shake also departs from the steps around it, but by less than `least` in any one step.
+    """
+    leaps = _leaps(points)
+    leapt = (leaps * (size(leaps) > least)[:, None, None]).cumsum(0)
+    return _short(size(leapt - median_filter(leapt, 2 * longest + 1, mode="mirror", axes=0)) > least, longest)
+
+
+def _typical(vectors: Array) -> Array:
+    return np.asarray(np.sqrt((vectors**2).sum(-1).mean(-1)))
+
+
+def _largest(vectors: Array) -> Array:
+    return np.asarray(np.linalg.norm(vectors, axis=-1).max(-1))
 
 
 def _short(flags: Array, longest: int) -> Array:
@@ -55,8 +72,8 @@ def _returned(item: RigidObject, config: ContactConfig) -> tuple[RigidObject, Ar
     spreads, axes = np.linalg.eigh(skin.spread)
     arms = (axes * np.sqrt(3 * spreads.clip(min=0))).T
     # These six points have the surface's mean and spread, so they move as much as it does.
-    astray = _astray(in_world(skin.centre + np.r_[arms, -arms], (item.positions, item.rotations)), config.glitch_frames)
-    if not (bad := _short(np.sqrt((astray**2).mean(1)) > config.object_glitch, config.glitch_frames)).any():
+    points = in_world(skin.centre + np.r_[arms, -arms], (item.positions, item.rotations))
+    if not (bad := _astray(points, _typical, config.object_glitch, config.glitch_frames)).any():
         return item, bad
     return posed(item, *_across((centre_track(item), item.rotations), bad)), bad
 
@@ -65,8 +82,11 @@ def _eased(item: RigidObject, config: ContactConfig) -> tuple[RigidObject, Array
     """Spread each snap over the frames around it. A larger jump stays, for the filter to find."""
     skin, centres = surface(item.mesh), centre_track(item)
     leaps = _leaps(np.hstack([centres, turn_track(item)]))
-    sizes = np.linalg.norm(leaps * np.repeat([1, skin.radius], 3), axis=1)
-    if not (snaps := (sizes > config.object_glitch) & (sizes < config.largest_snap)).any():
+    metres = leaps * np.repeat([1, skin.radius], 3)
+    sizes, together = (
+        np.linalg.norm(each, axis=1) for each in (metres, convolve1d(metres, np.ones(2 * EASING + 1), 0))
+    )
+    if not (snaps := (sizes > config.object_glitch) & (np.maximum(sizes, together) < config.largest_snap)).any():
         return item, snaps
     leapt = (leaps * snaps[:, None]).cumsum(0)
     shift, turn = np.hsplit(gaussian_filter1d(leapt, EASING, axis=0, mode="nearest") - leapt, 2)
@@ -75,9 +95,7 @@ def _eased(item: RigidObject, config: ContactConfig) -> tuple[RigidObject, Array
 
 def _person(person: Human, config: ContactConfig) -> tuple[Human, Array]:
     joints = person.positions[:, human().indices(*human().key_links)]
-    if not (
-        bad := _short(_astray(joints, config.glitch_frames).max(1) > config.body_glitch, config.glitch_frames)
-    ).any():
+    if not (bad := _astray(joints, _largest, config.body_glitch, config.glitch_frames)).any():
         return person, bad
     positions, rotations = _across((person.positions, person.rotations), bad)
     return replace(person, positions=positions, rotations=rotations), bad

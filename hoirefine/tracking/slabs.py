@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hoirefine.motion.arrays import Array
+from hoirefine.motion.arrays import UP, Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, Support
 from hoirefine.motion.rotations import from_rotvec, rotate, unrotate
@@ -13,7 +13,6 @@ from hoirefine.motion.surface import surface
 from hoirefine.tracking.proximity import ground_distances, object_clearance
 from hoirefine.tracking.stretches import without_blips
 
-UP = np.array([0.0, 0.0, 1.0])
 THICKNESS = 0.05
 MARGINS = (0.06, 0.03, 0.01)
 # What lies on a slab may be captured this deep in it, for any time, and anything may cross it for a moment.

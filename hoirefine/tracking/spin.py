@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import softmax
 
-from hoirefine.motion.arrays import FPS, Array
+from hoirefine.motion.arrays import FPS, UP, Array
 from hoirefine.motion.body import human
 from hoirefine.motion.capture import Capture, RigidObject
 from hoirefine.motion.rotations import cross, from_rotvec, inverse, multiply, rotate, turn_between, unit
@@ -17,7 +17,6 @@ from hoirefine.tracking.dynamics import centre_track, object_motion, posed
 from hoirefine.tracking.noise import derivative
 from hoirefine.tracking.proximity import gap_between, object_clearance, object_distances
 from hoirefine.tracking.required import HANDS, group_members
-from hoirefine.tracking.slabs import UP
 
 # Radians a frame: a spin that nothing explains, and one that no object can have even for a frame.
 UNEXPLAINED, FLIP = 0.03, 0.5

@@ -27,17 +27,18 @@ from hoirefine.tracking.touch import SEAT
 # An object rests if, for this many frames, it stays within these metres and this many times its noise.
 REST, CALM, NOISES = 11, 0.004, 4
 LEFT_ALONE = 3  # frames
-SAME_LEVEL, SAME_TABLE = 0.015, 0.6  # metres
+SAME_LEVEL, SAME_PLACE, SAME_TABLE, HIGHEST_TABLE = 0.015, 0.05, 0.6, 1.6  # metres
 SEAT_HEIGHTS, SEAT_DEPTH = (0.2, 0.8), 0.17
 SEAT_CORNERS = np.array([(x, y, 0) for x in (-0.1, 0.1) for y in (-0.14, 0.14)])
 
 
 class Patch(NamedTuple):
-    """Points that something has to bear, at one height."""
+    """Points that something has to bear, at one height. `handled` says that a hand comes to it there."""
 
     points: Array
     top: float
     borne: str
+    handled: bool
 
 
 def _resting(item: RigidObject) -> Array:
@@ -62,21 +63,34 @@ def _patches(capture: Capture, distances: list[Array], config: ContactConfig) ->
             bears = held[other] | (lowest[other] < lowest[index] - FOOTPRINT_HEIGHT)
             alone &= ~(bears & (gap_between(item, objects[other]) < config.support_gap))
         level, alone = derivative(lowest[index], 5, 0), without_blips(alone, LEFT_ALONE)
-        while alone.any():
-            rest = stretches(alone)[0]
-            top = float(np.median(lowest[index][rest]))
-            seed = np.isin(np.arange(capture.frames), rest)
+        jumps = maximum_filter1d(np.r_[0, np.linalg.norm(np.diff(centre_track(item), axis=0), axis=1)], REST)
+        for rest in stretches(alone):
+            if not alone[rest.start]:
+                continue
+            top, seed = float(np.median(lowest[index][rest])), np.arange(capture.frames) == rest[len(rest) // 2]
             lying = np.flatnonzero(binary_propagation(seed, mask=np.abs(level - top) < SAME_LEVEL))
-            some = lying[np.linspace(0, len(lying) - 1, 40).astype(int)]
-            points = in_world(skin.outline, (item.positions[some], item.rotations[some]))
-            yield Patch(points[points[..., 2] < lowest[index][some, None] + FOOTPRINT_HEIGHT], top, item.name)
             alone[lying] = False
+            if top < HIGHEST_TABLE and jumps[lying].max() < config.largest_snap:
+                some = lying[np.linspace(0, len(lying) - 1, 40).astype(int)]
+                points = in_world(skin.outline, (item.positions[some], item.rotations[some]))
+                handled = bool(distances[index][lying][:, hands].min() < config.reach)
+                yield Patch(
+                    points[points[..., 2] < lowest[index][some, None] + FOOTPRINT_HEIGHT], top, item.name, handled
+                )
 
 
 def _tables(capture: Capture, patches: Iterator[Patch]) -> list[tuple[Patch, Support]]:
-    """Patches at one height become one table, unless something passes between them."""
+    """Patches at one height become one table, unless something passes between them.
+
+    An object that no hand comes to may be a lost track, so it can widen a table but not make one.
+    """
     tables: list[tuple[Patch, Support]] = []
-    for patch in patches:
+    tried = np.zeros((0, 7))
+    for patch in sorted(patches, key=lambda patch: not patch.handled):
+        place = np.r_[patch.points.min(0), patch.points.max(0), patch.top * SAME_PLACE / SAME_LEVEL]
+        if (np.abs(tried - place).max(1) < SAME_PLACE).any():
+            continue
+        tried = np.vstack([tried, place])
         for number, (known, table) in enumerate(tables):
             apart = np.linalg.norm(known.points - patch.points.mean(0), axis=1).min()
             if abs(known.top - patch.top) < 2 * SAME_LEVEL and apart < SAME_TABLE:
@@ -85,7 +99,7 @@ def _tables(capture: Capture, patches: Iterator[Patch]) -> list[tuple[Patch, Sup
                     tables[number] = both, wider
                     break
         else:
-            if own := free_slab(capture, f"table_{len(tables) + 1}", patch.points, patch.top):
+            if patch.handled and (own := free_slab(capture, f"table_{len(tables) + 1}", patch.points, patch.top)):
                 tables.append((patch, own))
     return tables
 

@@ -11,6 +11,7 @@ from hoirefine.tracking.metrics import in_frame, in_world
 
 JOINTS = ("ball joint", "hinge", "rigid joint")
 STEADY = 0.04  # radians by which a direction may stray between the parts, and still count as an axis
+FOLLOWED = 0.12  # radians by which it would have strayed in a ball joint
 PLAY = 0.02  # metres, root mean square, by which the parts may disagree on their pivot
 ARM = 0.1  # metres between pivots
 
@@ -31,7 +32,11 @@ def _joint(item: RigidObject, other: RigidObject) -> Joint | None:
     if np.sqrt(((swings @ pivot + slides) ** 2).sum(1).mean()) > PLAY:
         return None
     strays, directions = np.linalg.eigh(spread)
-    pivots = np.vstack([pivot, pivot + ARM * directions.T[strays < STEADY**2][:2]])
+    # A direction is an axis only if the item followed the other's turns, where a loose part would have stayed behind.
+    steady, loose = directions[:, strays < STEADY**2], to_matrix(multiply(inverse(other.rotations), item.rotations[:1]))
+    lags = (loose - loose.mean(0)) @ steady
+    followed, mixes = np.linalg.eigh((lags.mT @ lags).mean(0))
+    pivots = np.vstack([pivot, pivot + ARM * (steady @ mixes).T[followed > FOLLOWED**2][-2:]])
     return Joint(other.name, np.stack([pivots, pivots @ turns.mean(0).T + shifts.mean(0)], axis=1))
 
 

@@ -20,11 +20,11 @@ def test_batched_forces_are_those_of_non_negative_least_squares(seed, count, pre
 def test_a_hand_that_moves_to_another_place_has_two_holds():
     places = np.repeat([[0.0, 0, 0], [0.3, 0, 0]], 40, axis=0)
     always = np.ones(80, bool)
-    first, second = hold_frames(places, always, driven=always)
+    first, second = hold_frames(places, always, always, ~always)
     assert (first, second.stop) == (range(40), 80) and 40 < second.start <= 45
 
 
 def test_a_hand_takes_its_time_only_while_the_object_needs_none():
     required, idle = np.arange(60) >= 10, np.zeros(60, bool)
-    assert hold_frames(np.zeros((60, 3)), required, driven=required) == [range(10, 60)]
-    assert hold_frames(np.zeros((60, 3)), required, driven=idle) == [range(15, 60)]
+    assert hold_frames(np.zeros((60, 3)), required, required, np.zeros(60, bool)) == [range(10, 60)]
+    assert hold_frames(np.zeros((60, 3)), required, idle, np.zeros(60, bool)) == [range(15, 60)]

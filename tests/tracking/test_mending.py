@@ -59,6 +59,32 @@ def test_a_snap_is_eased_but_a_large_jump_is_left_to_be_rejected():
     assert Cause.OBJECT_JUMP in causes(mended(faults.teleported_object(SOUND, slice(50, 70), 0.3 * Y), CONFIG))
 
 
+def test_two_snaps_in_a_row_are_one_jump():
+    twice = faults.teleported_object(
+        faults.teleported_object(SOUND, slice(60, None), 0.12 * Y), slice(61, None), 0.12 * Y
+    )
+    assert without_glitches(twice, CONFIG) is twice
+
+
+TIMES = np.arange(SOUND.frames)[:, None] / 30
+
+
+@pytest.mark.parametrize("height", [4.905 * (TIMES % 0.77) * (0.77 - TIMES % 0.77), 0.1 * np.sin(6 * np.pi * TIMES)])
+def test_a_bounce_or_a_shake_is_no_glitch(height):
+    capture = replace(SOUND, objects=(props.prop("ball", props.ball(0.1), 0.5, X + height * Z),))
+    assert without_glitches(capture, CONFIG) is capture
+
+
+def test_no_table_hides_a_lost_track():
+    far_away = faults.teleported_object(SOUND, slice(None), (2, 0, 0.5))
+    leaping = faults.teleported_object(SOUND, slice(0, 25), (0.1, 0, 0.5))
+    assert not tops(far_away) and not tops(leaping)
+
+
+def test_a_capture_without_objects_has_empty_zones():
+    assert infer_zones(mended(replace(SOUND, objects=()), CONFIG), CONFIG).labels.shape == (SOUND.frames, 52, 0)
+
+
 def test_the_glitches_of_a_poor_tracker_are_mended_in_object_and_person():
     capture = mended(faults.glitching(SOUND, np.random.default_rng(0)), CONFIG)
     assert angle_between(capture.objects[0].rotations, SOUND.objects[0].rotations).max() < 0.2
@@ -99,7 +125,9 @@ def test_a_seat_is_added_only_where_there_is_none():
     assert mended(capture, CONFIG) is capture
 
 
-@pytest.mark.parametrize(("swing", "pivots"), [((0.5, 0.3), 1), ((0.5, 0), 2), ((0, 0), 3)])
+@pytest.mark.parametrize(
+    ("swing", "pivots"), [((0.5, 0.3, 1), 1), ((0.5, 0, 1), 2), ((0, 0, 1), 3), ((0.5, 0, 0), 1), ((0, 0, 0), 1)]
+)
 def test_the_parts_of_a_tool_get_the_joint_that_their_motion_shows(swing, pivots, tmp_path):
     times = np.linspace(0, 6, SOUND.frames)[:, None]
     turns = swing[0] * np.sin(times) * X + swing[1] * np.sin(2 * times) * Y
@@ -107,7 +135,11 @@ def test_the_parts_of_a_tool_get_the_joint_that_their_motion_shows(swing, pivots
     handle = props.prop(
         "handle", props.box(0.03, 0.03, 1), 0.5, head.positions + rotate(from_rotvec(turns), Z / 2), turns
     )
-    parts = replace(handle, part_of="mop"), replace(head, part_of="mop")
+    both = from_rotvec(swing[2] * times * Z / 4)
+    parts = tuple(
+        replace(o, part_of="mop", positions=rotate(both, o.positions), rotations=multiply(both, o.rotations))
+        for o in (handle, head)
+    )
     files = Files(tmp_path)
     joint = files.get(files.put(with_joints(replace(SOUND, objects=parts))), Capture).objects[1].joint
     assert joint.to == "handle" and len(joint.pivots) == pivots

@@ -52,7 +52,8 @@ def test_a_flipped_stretch_is_found_and_turned_back(wrist, start, length):
     person = flipped_hand(LIFTING, wrist, slice(frames.start, frames.stop)).human
     assert stretches(flipped_frames(person, wrist, Limits())) == [frames]
     if 1 < start < 117 and frames.stop not in (118, 119):
-        assert f"{wrist} back over in frames {frames[0]} to {frames[-1]}" in assert_mended(person)
+        where = f"frames {frames[0]} to {frames[-1]}" if len(frames) > 1 else f"frame {frames[0]}"
+        assert f"{wrist} back over in {where}" in assert_mended(person)
 
 
 def test_a_flip_about_the_hand_itself_is_turned_back_though_resampling_spread_it():
