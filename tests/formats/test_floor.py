@@ -86,5 +86,7 @@ def test_the_real_behave_sequence_stands_on_the_floor_beside_its_backpack(shared
     assert np.median(person.positions[:, body.links.index("Head"), 2]) > 1.4
     lowest = in_world(backpack.mesh.vertices, (backpack.positions, backpack.rotations))[resting, :, 2].min(1)
     assert np.abs(lowest).max() < 0.03
-    assert not clip.zones.driven[resting].any() and (clip.zones.labels[resting] < 1).all()
+    assert not clip.zones.driven[resting].any()
+    promoted = clip.zones.labels[resting, :, 0] == 1  # in the last frames the left hand takes hold, to lift it
+    assert not promoted[:-10].any() and not np.delete(promoted, body.subtree("L_Wrist"), axis=1).any()
     assert backpack.soft and clip.capture.approximate_body and not person.fingers_captured

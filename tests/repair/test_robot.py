@@ -35,8 +35,9 @@ def lift():
 
 @pytest.fixture
 def taller(g1_file, tmp_path):
-    """Longer shins, other names, and a hand of one link."""
+    """Longer shins, other names, and a hand of one link on a thin wrist."""
     xml, roles = g1_file.read_text().replace("-0.30001", "-0.4"), (BODIES / "g1.toml").read_text()
+    xml = xml.replace('wrist_collision" class="collision" size="0.035', 'wrist_collision" class="collision" size="0.02')
     roles = roles.replace("wrist_pitch_link", "wrist_yaw_link").replace("0.78", "0.86")
     for path, text in (("tall.xml", xml), ("tall.toml", roles)):
         (tmp_path / path).write_text(re.sub(r"_link\b(?!\.STL)", "_part", text))
