@@ -17,18 +17,22 @@ class Pace:
 
 @dataclass(frozen=True)
 class Effort:
-    """`grasps` is the number tried for each hold. `retries` is the work allowed beyond one pass, in passes."""
+    """`grasps` is the number tried for each hold. `retries` is the work allowed beyond one pass, in passes.
+
+    A short clip that still fails gets so many `redraws`: all over again, with other grasps.
+    """
 
     grasps: int
     pace: Pace
     careful_pace: Pace
     retries: float
+    redraws: int
 
 
 EFFORTS = {
-    "fast": Effort(32, Pace(16, 4, 3), Pace(18, 3, 5), 2),
-    "default": Effort(64, Pace(18, 3, 5), Pace(20, 2, 8), 6),
-    "thorough": Effort(128, Pace(22, 2, 8), Pace(24, 1, 12), 10),
+    "fast": Effort(32, Pace(16, 4, 3), Pace(18, 3, 5), 2, 0),
+    "default": Effort(64, Pace(18, 3, 5), Pace(20, 2, 8), 6, 1),
+    "thorough": Effort(128, Pace(22, 2, 8), Pace(24, 1, 12), 10, 2),
 }
 
 

@@ -67,11 +67,13 @@ class Job:
     effort: Effort
     seed: int
     pool: Executor | None = None
+    draw: int = 0
 
     def prepare(self, frames: range) -> Preparation:
         capture, zones, body = cut(self.capture, frames), cut(self.zones, frames), self.body
         kinematics = Kinematics(Scene(scene_xml(body, capture.objects, self.parts, capture.supports), body))
-        return Preparation(kinematics, capture, zones, self.parts, self.effort.grasps, np.random.default_rng(self.seed))
+        rng = np.random.default_rng([self.seed, self.draw])
+        return Preparation(kinematics, capture, zones, self.parts, self.effort.grasps, rng)
 
 
 def pieces(job: Job, frames: range, saved: Saved, probing: float | None = None) -> Iterator[Piece]:
