@@ -16,13 +16,13 @@ from hoirefine.repair.planner import plan
 from hoirefine.repair.reference import Preparation
 
 # The first half of the budget is spent on anything that is not good, the rest only on what is about to fail.
-GOOD = Strain(object_error=0.12, body_error=0.12, depth=0.02, lasting_depth=0.006, lost_frames=10, overtravel=0.005)
-BEARABLE = Strain(object_error=0.25, body_error=0.25, depth=0.04, lasting_depth=0.012, lost_frames=10, overtravel=0.015)
+GOOD = Strain(object_error=0.12, body_error=0.12, depth=0.02, lasting_depth=0.006, lost_frames=10, overtravel=0.001)
+BEARABLE = Strain(object_error=0.25, body_error=0.25, depth=0.04, lasting_depth=0.012, lost_frames=10, overtravel=0.001)
 HOPELESS = Strain(
     object_error=0.5, body_error=0.5, depth=np.inf, lasting_depth=np.inf, lost_frames=20, overtravel=np.inf
 )
 CALM = Strain(
-    object_error=0.04, body_error=0.06, depth=0.006, lasting_depth=0.003, lost_frames=np.inf, overtravel=0.005
+    object_error=0.04, body_error=0.06, depth=0.006, lasting_depth=0.003, lost_frames=np.inf, overtravel=0.001
 )
 RUN_UP, FURTHER_BACK = 16, 7
 SHORTEST_BUDGET = 180

@@ -28,7 +28,7 @@ class Limits:
     # The physics has to be real.
     replay_drift: float = 1e-3
     torque: float = 600.0
-    overtravel: float = 0.02
+    overtravel: float = 0.001
     mean_unexplained_force: float = 0.01
 
     # Quality.
