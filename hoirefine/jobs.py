@@ -3,13 +3,16 @@
 import errno
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,10 +86,25 @@ def run(jobs: Sequence[Callable[[], Result]], workers: int) -> Generator[tuple[i
 def _submit(worker: Any, job: Callable[[], Result]) -> Future[Result | Failure]:
     future: Future[Result | Failure] = Future()
     try:
-        future = worker.submit(attempt, job)
+        with _interrupts_held():
+            future = worker.submit(attempt, job)
     except TerminatedWorkerError as error:  # it died between two jobs
         future.set_exception(error)
     return future
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that starts now inherits this, and so cannot meet Ctrl-C before `_serve` ignores it."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would lift the hold
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def attempt(job: Callable[[], Result]) -> Result | Failure:

@@ -50,3 +50,9 @@ def test_workers_keep_blas_to_one_thread(monkeypatch):
 
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     assert list(jobs.run([threads], 1)) == [(0, {1})]
+
+
+def test_a_worker_is_deaf_to_ctrl_c_from_its_first_moment():
+    held = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [])
+    assert [mask for _, mask in jobs.run([held], 1)] == [{signal.SIGINT}]
+    assert held() == set()
