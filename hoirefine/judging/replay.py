@@ -66,11 +66,6 @@ def _unexplained_force(model: mujoco.MjModel, leftover: Array) -> Array:
     return np.asarray((forces / weights).max(-1, initial=0).mean(-1))
 
 
-def _overtravel(model: mujoco.MjModel, qpos: Array) -> Array:
-    angles, ranges = qpos[:, model.jnt_qposadr[model.jnt_limited]], model.jnt_range[model.jnt_limited]
-    return np.asarray(np.abs(angles - angles.clip(*ranges.T)).max(1, initial=0))
-
-
 def replay(scene: Scene, body: Body, trajectory: Trajectory) -> Replay:
     model, data = scene.model, mujoco.MjData(scene.model)
     solids = np.r_[scene.links, scene.objects].astype(int)
@@ -110,7 +105,7 @@ def replay(scene: Scene, body: Body, trajectory: Trajectory) -> Replay:
         rotations=rotations,
         contacts=contacts,
         self_depth=self_depth,
-        overtravel=_overtravel(model, trajectory.qpos) if body.is_robot else None,
+        overtravel=scene.overtravel(trajectory.qpos) if body.is_robot else None,
         drift=drift,
         unexplained_force=_unexplained_force(model, leftover),
         torque=np.abs(torques).max((1, 2)),

@@ -162,3 +162,9 @@ class Scene:
         self.links = np.array([self.model.body(name).id for name in body.links])
         self.objects = np.arange(self.links[-1] + 1, self.model.nbody)
         self.substeps = round(1 / FPS / self.model.opt.timestep)
+
+    def overtravel(self, qpos: Array) -> Array:
+        """How far the worst joint of a robot is past its range in each pose, in radians. The human's are not held."""
+        limited = self.model.jnt_limited & self.body.is_robot
+        angles, ranges = qpos[:, self.model.jnt_qposadr[limited]], self.model.jnt_range[limited]
+        return np.asarray(np.abs(angles - angles.clip(*ranges.T)).max(1, initial=0))

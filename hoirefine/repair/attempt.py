@@ -76,7 +76,7 @@ class Attempt:
             (off[:, objective.is_object] + turns * objective.radii).max(1, initial=0),
             off[:, ~objective.is_object].mean(1),
             np.where(low > 0, -contacts.distances, 0).max(1),
-            self._overtravel(trace.angles),
+            objective.kinematics.scene.overtravel(trace.poses.qpos),
         ]
         missing = np.concatenate([objective.goal.required[now], objective.goal.leaning[now].any(1, keepdims=True)], 1)
         for group, links in enumerate((*objective.kinematics.hands, objective.kinematics.scene.links)):
@@ -87,9 +87,3 @@ class Attempt:
             lasting = min(depth, (self.frames[-1].strain.lasting_depth if self.frames else 0) + LASTING_RISE)
             strain = Strain(object_error, body_error, depth, lasting, lost.max(initial=0), overtravel)
             self.frames.append(Frame(state, ctrl, strain, lost))
-
-    def _overtravel(self, angles: Array) -> Array:
-        scene = self.objective.kinematics.scene
-        joints = scene.model.actuator_trnid[:, 0]
-        (low, high), limited = scene.model.jnt_range[joints].T, scene.model.jnt_limited[joints] & scene.body.is_robot
-        return np.asarray((np.maximum(low - angles, angles - high) * limited).max(1, initial=0))
